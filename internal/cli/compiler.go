@@ -37,6 +37,7 @@ func (f *compilerFlags) add(cmd *cobra.Command) {
 		}
 		return nil
 	})
+	flags.StringArrayVar(&f.opts.Constants, "allow-constant", nil, "let `TEXT` be stored in a workflow, though it looks like a credential; may be repeated")
 	flags.Var(bounded{&f.opts.Support, 1, math.MaxInt32}, "min-support", "least number of traces that make an intent")
 }
 
@@ -63,6 +64,10 @@ func (f *compilerFlags) options(r *harness.Result) (compiler.Options, error) {
 	r.Provenance.Parameters = params
 	for old, name := range opts.Aliases {
 		params["alias "+old] = name
+	}
+	if len(opts.Constants) > 0 {
+		allowed := strings.Join(slices.Sorted(slices.Values(opts.Constants)), "\x00")
+		params["allowed_constants"] = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(allowed)))
 	}
 	if f.tools != "" {
 		tools, err := toolfile.Read(f.tools)

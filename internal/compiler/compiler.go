@@ -34,6 +34,8 @@ type Options struct {
 	// least number of traces that make one.
 	Similarity float64
 	Support    int
+	// Constants are texts that may be stored, though they look like credentials.
+	Constants []string
 	// Embed, if set, replaces the lexical embedding.
 	Embed func(ctx context.Context, texts []string) ([][]float64, error)
 	// Workers is one for each core by default. It never changes the result.

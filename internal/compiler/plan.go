@@ -46,11 +46,18 @@ const (
 	OneTask     Cause = "one task only"
 	Conflicting Cause = "conflicting effects"
 	Unexplained Cause = "unexplained argument or procedure"
+	Unstorable  Cause = "opaque constant"
 )
+
+const unstorable = "a constant that may be a credential is part of a name or a pattern, where no input can replace it; " +
+	"if it is harmless, give it to --allow-constant"
 
 // An Outcome is a workflow, or the reason why there is none.
 type Outcome struct {
 	synth.Result
+	// Held gives, for a test on recordings, the value of each secret input that
+	// took the place of a constant. It must not be written anywhere.
+	Held map[string]string
 
 	Cause  Cause
 	Reason string
@@ -188,9 +195,10 @@ func (p *Plan) Compile(in *Intent, allowed EdgeFilter) (Outcome, error) {
 	if intents.Tasks(in.Jobs) < 2 {
 		return Outcome{Cause: OneTask, Reason: "all its traces are runs of one task, so nothing shows which values vary; add runs of another"}, nil
 	}
+	censor := newCensor(in.Jobs, p.corpus.opts.Constants)
 	result, err := synth.Synthesize(in.Jobs, opts)
 	if refusal, ok := errors.AsType[*synth.Refusal](err); ok {
-		out := Outcome{Cause: Unexplained, Reason: refusal.Reason, Traces: refusal.Traces}
+		out := Outcome{Cause: Unexplained, Reason: censor.prose(refusal.Reason), Traces: refusal.Traces}
 		if len(out.Traces) > 0 {
 			out.Reason += "; see " + some(out.Traces)
 		}
@@ -203,7 +211,14 @@ func (p *Plan) Compile(in *Intent, allowed EdgeFilter) (Outcome, error) {
 	profile := p.Profiles(in)[0]
 	w.Name, w.Terms, w.Lookalike = in.Name, profile.Terms, profile.Lookalike
 	w.Support = workflow.Support{Traces: len(ids), Tasks: intents.Tasks(support), Examples: ids[:min(len(ids), DefaultSupport)]}
-	return Outcome{Result: result}, nil
+	clean, err := censor.clean(w)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if !clean {
+		return Outcome{Cause: Unstorable, Reason: unstorable}, nil
+	}
+	return Outcome{Result: result, Held: censor.held}, nil
 }
 
 // strays returns the jobs too rare to be an intent, and those that a call of

@@ -56,7 +56,7 @@ func cost(built synth.Result) tally {
 			t.sums.Imputed++
 		}
 	}
-	if len(w.Inputs) > 0 {
+	if len(w.Inputs) > len(built.Held) {
 		// Something has to read the inputs from the request.
 		t.sums.Cold.Model, t.sums.Warm.Model = float64(len(jobs)), float64(len(jobs))
 	}

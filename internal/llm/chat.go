@@ -124,7 +124,15 @@ var outages = []openai.FinishReason{"error", "abort", "network_error", "insuffic
 // shortestKey keeps a placeholder key, such as "none", from altering answers.
 const shortestKey = 8
 
+// chat sends a request with its credentials masked, and unmasks the reply.
 func (c *Client) chat(ctx context.Context, b chatBody, salt string, repeat int) (reply, Usage, error) {
+	b, veil := veiled(b)
+	got, used, err := c.sendChat(ctx, b, salt, repeat)
+	got.Message = mapText(got.Message, veil.Restore)
+	return got, used, err
+}
+
+func (c *Client) sendChat(ctx context.Context, b chatBody, salt string, repeat int) (reply, Usage, error) {
 	b.Model, b.Temperature, b.MaxTokens = c.cfg.Model, c.cfg.Temperature, c.cfg.MaxTokens
 	body, err := json.Marshal(b)
 	if err != nil {

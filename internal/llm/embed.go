@@ -26,6 +26,7 @@ func (c *Client) Embed(ctx context.Context, texts []string) ([][]float64, error)
 		vectors [][]float64
 		err     error
 	}
+	texts = veiledTexts(texts)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	byText, size := map[string][]float64{}, 0

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
@@ -26,7 +27,25 @@ type fold struct {
 
 type built struct {
 	workflow *workflow.Workflow
+	held     map[string]string
 	err      error
+}
+
+// configured stands for the environment of a deployed workflow. It supplies the
+// constants that were not stored, as the runs that it was compiled from had them.
+type configured struct {
+	execute.Resolver
+	held map[string]string
+}
+
+func (c configured) Inputs(ctx context.Context, w *workflow.Workflow) (map[string]any, error) {
+	found, err := c.Resolver.Inputs(ctx, w)
+	inputs := map[string]any{}
+	maps.Copy(inputs, found)
+	for name, value := range c.held {
+		inputs[name] = value
+	}
+	return inputs, err
 }
 
 // sameTask takes runs with no task for one task if they open with the same words.
@@ -126,7 +145,7 @@ func (t *trial) workflows(name string, allowed compiler.EdgeFilter) func(context
 			c.Intents = append(c.Intents, in.Name)
 			b, ok := f.built[name+" "+in.Name]
 			if !ok {
-				b.workflow, b.err = t.build(ctx, f.plan, in, allowed)
+				b = t.build(ctx, f.plan, in, allowed)
 				f.built[name+" "+in.Name] = b
 			}
 			if declined, ok := errors.AsType[*Declined](b.err); ok {
@@ -137,7 +156,7 @@ func (t *trial) workflows(name string, allowed compiler.EdgeFilter) func(context
 			}
 			byResolver, all := decided(b.workflow)
 			c.Decided, c.Arguments = c.Decided+byResolver, c.Arguments+all
-			jobs = append(jobs, execute.Job{Workflow: b.workflow, Resolver: t.Resolver.For(d.Job)})
+			jobs = append(jobs, execute.Job{Workflow: b.workflow, Resolver: configured{t.Resolver.For(d.Job), b.held}})
 		}
 		report, err := execute.Run(ctx, w, jobs, execute.Options{
 			Request: r.Said, Workers: 1,
@@ -155,15 +174,15 @@ func (t *trial) workflows(name string, allowed compiler.EdgeFilter) func(context
 	}
 }
 
-func (t *trial) build(ctx context.Context, plan *compiler.Plan, in *compiler.Intent, allowed compiler.EdgeFilter) (*workflow.Workflow, error) {
+func (t *trial) build(ctx context.Context, plan *compiler.Plan, in *compiler.Intent, allowed compiler.EdgeFilter) built {
 	out, err := plan.Compile(in, allowed)
 	switch {
 	case err != nil:
-		return nil, err
+		return built{err: err}
 	case out.Workflow == nil:
-		return nil, &Declined{"refused intent", in.Name + ": " + out.Reason}
+		return built{err: &Declined{"refused intent", in.Name + ": " + out.Reason}}
 	case allowed == nil && t.Amend != nil:
-		return t.Amend(ctx, out.Workflow)
+		out.Workflow, err = t.Amend(ctx, out.Workflow)
 	}
-	return out.Workflow, nil
+	return built{out.Workflow, out.Held, err}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/tracebench/tracebench/internal/workflow/execute"
 )
 
-// Given holds the values from a command line, for one run.
+// Given holds the values from a command line and the environment, for one run.
 type Given struct {
 	inputs map[string]any
 	// answers holds one for each pass of a node that is still to come.
@@ -51,6 +51,9 @@ func NewGiven(w *workflow.Workflow, inputs, answers []string) (*Given, error) {
 			g.secrets.Add(map[string]any{"secret": text})
 		}
 	}
+	if err := g.readEnvironment(w); err != nil {
+		return nil, err
+	}
 	for _, pair := range answers {
 		id, text, err := cut("--answer", pair, questions)
 		if err != nil {
@@ -66,6 +69,24 @@ func NewGiven(w *workflow.Workflow, inputs, answers []string) (*Given, error) {
 		g.answers[id] = append(g.answers[id], text)
 	}
 	return g, nil
+}
+
+// readEnvironment supplies the secret inputs that the command line did not.
+func (g *Given) readEnvironment(w *workflow.Workflow) error {
+	for _, in := range w.Inputs {
+		if _, given := g.inputs[in.Name]; given {
+			continue
+		}
+		value, text, err := fromEnvironment(w, in)
+		if err != nil {
+			return err
+		}
+		if value != nil {
+			g.inputs[in.Name] = value
+			g.secrets.Add(map[string]any{"secret": text})
+		}
+	}
+	return nil
 }
 
 func cut(flag, pair string, names []string) (name, text string, err error) {

@@ -15,13 +15,19 @@ import (
 const Withheld = "[secret]"
 
 var (
-	inName    = newKeywords("password", "passwd", "passphrase", "passcode", "secret", "token", "apikey", "accesskey", "privatekey", "credential", "authorization", "cookie", "sessionid", "sessionkey", "cardnumber", "cvv", "bearer")
-	wholeName = map[string]bool{"pin": true, "pwd": true, "pw": true, "pass": true, "otp": true, "cvc": true, "ssn": true, "jwt": true, "auth": true, "session": true}
+	inName    = newKeywords("passwor", "kennwort", "contrase", "motdepasse", "wachtwoord", "passwd", "passphrase", "passcode", "secret", "token", "apikey", "accesskey", "privatekey", "credential", "authorization", "cookie", "sessionid", "sessionkey", "cardnumber", "cvv", "bearer")
+	wholeName = map[string]bool{"pin": true, "pwd": true, "pw": true, "pass": true, "otp": true, "cvc": true, "ssn": true, "jwt": true, "auth": true, "session": true,
+		"senha": true, "пароль": true, "密码": true, "パスワード": true}
 	// Counts and page cursors are called tokens too.
 	harmless = newKeywords("maxtoken", "pagetoken", "nexttoken", "tokentype", "tokencount")
 	// A change to shape needs one to mayBeShaped.
-	shape = regexp.MustCompile(`\beyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*|(?i:\bbearer\s+[\w.~+/=-]{8,})|\b(?:sk|pk|rk|ghp|gho|ghs|hf|xox[abp]|glpat)[-_][\w-]{12,}|\bAKIA[0-9A-Z]{16}\b|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*|://[^/\s:@]+:[^/\s@]+@|(?i:\b(?:password|passwd|secret|token|api[_-]?key)["']?\s*[=:]\s*["']?[^\s&"']{4,})`)
+	shape = regexp.MustCompile(keyShapes + `|(?i:\bbearer\s+[\w.~+/=-]{8,})|://[^/\s:@]+:[^/\s@]+@|` +
+		`(?i:\b(?:password|passwd|secret|token|api[_-]?key)["']?\s*[=:]\s*["']?[^\s&"']{4,})`)
 )
+
+// keyShapes matches the keys that announce themselves.
+const keyShapes = `\beyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*|\b(?:sk|pk|rk|ghp|gho|ghs|hf|xox[abp]|glpat)[-_][\w-]{12,}|` +
+	`\bAKIA[0-9A-Z]{16}\b|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*`
 
 // Name reports whether a field of this name holds a credential.
 func Name(name string) bool {

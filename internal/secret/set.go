@@ -115,7 +115,15 @@ func random(text string) bool {
 		strings.ContainsFunc(text, unicode.IsLetter) && !strings.ContainsAny(text, " @:")
 }
 
+// hasFlag cheaply rules out the texts that are no command line.
+func hasFlag(text string) bool { return strings.Contains(text, " --") || strings.Contains(text, " -u") }
+
 func (s *Set) addText(text string) {
+	if hasFlag(text) {
+		for _, span := range placed(text) {
+			s.add(span.In(text))
+		}
+	}
 	if !mayBeLabelled(text) || !strings.ContainsAny(text, "=: \t") {
 		return
 	}
@@ -167,29 +175,29 @@ func lowerByte(c byte) byte {
 	return c
 }
 
-// Scrub returns text with every known or recognisable credential withheld.
-func (s *Set) Scrub(text string) string {
+// Spans returns where a text has the set's credentials. Those that overlap are one.
+func (s *Set) Spans(text string) []Span {
 	folded := lower(text)
 	if s.values[folded] {
-		return Withheld
+		return []Span{{0, len(text)}}
 	}
-	var out strings.Builder
-	done := 0
+	var spans []Span
 	for i := 0; i+minInside <= len(text); i++ {
 		if !s.starts.mayHave(folded[i:]) {
 			continue
 		}
 		for _, n := range s.lengths[folded[i:i+minInside]] {
-			if end := i + n; end > done && end <= len(text) && s.values[folded[i:end]] {
-				// Secrets that overlap are withheld as one.
-				if i >= done {
-					out.WriteString(text[done:i] + Withheld)
-				}
-				done = end
+			if end := i + n; end <= len(text) && s.values[folded[i:end]] {
+				spans = append(spans, Span{i, end})
 			}
 		}
 	}
-	text = out.String() + text[done:]
+	return Join(spans)
+}
+
+// Scrub returns text with every known or recognisable credential withheld.
+func (s *Set) Scrub(text string) string {
+	text = Replace(text, s.Spans(text), func(string) string { return Withheld })
 	if Shaped(text) {
 		return shape.ReplaceAllLiteralString(text, Withheld)
 	}

@@ -114,8 +114,11 @@ type Run struct {
 	// These save work when a run is compiled again and again.
 	secretsOnce sync.Once
 	secrets     secret.Set
-	stated      sync.Map
-	named       sync.Map
+
+	personalOnce            sync.Once
+	personal, personalTerms []string
+	stated                  sync.Map
+	named                   sync.Map
 }
 
 // Named returns the values of a field in a step's output that the user says.

@@ -38,6 +38,8 @@ func describe(j *Job, private map[string]bool) *Document {
 		return slices.DeleteFunc(words.Topic(text), func(term string) bool { return private[term] })
 	}
 	d.Request, d.Opening = public(j.Request), public(j.Run.Opening)
+	// The opening's terms are stored in a workflow.
+	d.Opening = slices.DeleteFunc(d.Opening, func(term string) bool { return slices.Contains(j.Run.PersonalTerms(), term) })
 	needed := feeders(j.Run, j.Ends(), false)
 	for _, s := range j.Steps {
 		if needed[s.Index] || s.Label == denoise.Unknown {

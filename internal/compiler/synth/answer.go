@@ -2,6 +2,7 @@ package synth
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/internal/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
@@ -67,9 +69,21 @@ func answer(j *intents.Job, s *workflow.Source, optional bool) (any, bool) {
 		return written, true
 	}
 	if s.Prefix != "" || s.Suffix != "" {
-		return strings.TrimSuffix(strings.TrimPrefix(text, s.Prefix), s.Suffix), true
+		return between(text, s.Prefix, s.Suffix), true
 	}
 	return v, true
+}
+
+// between cuts a prefix and a suffix from a text. What is withheld in them stands for any word.
+func between(text, prefix, suffix string) string {
+	if strings.Contains(prefix+suffix, secret.Withheld) {
+		pattern := "(?s)^" + regexp.QuoteMeta(prefix) + "(.*?)" + regexp.QuoteMeta(suffix) + "$"
+		pattern = strings.ReplaceAll(pattern, regexp.QuoteMeta(secret.Withheld), `\S+?`)
+		if m := regexp.MustCompile(pattern).FindStringSubmatch(text); m != nil {
+			return m[1]
+		}
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(text, prefix), suffix)
 }
 
 func stated(number string) json.Number {

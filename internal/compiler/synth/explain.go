@@ -262,7 +262,10 @@ func (b *builder) stated(t target) (term, bool) {
 // they gave it in nearly every run. A credential is always asked of them.
 func (b *builder) mostlyStated(t target) (term, bool) {
 	said, _ := t.split(typed)
-	ok := (t.secret() || !b.public(t.cells[0].value)) && !denoise.IsMasked(t.cells[0].value) ||
+	// An object that holds a credential among other things is explained field by field.
+	_, divisible := t.fields()
+	whole := !divisible || t.optional
+	ok := (t.secret() || whole && !b.public(t.cells[0].value)) && !denoise.IsMasked(t.cells[0].value) ||
 		5*len(said) >= 4*len(t.cells) && !t.writes()
 	if !ok || !t.steady() || t.set {
 		return term{}, false

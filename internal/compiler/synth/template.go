@@ -24,7 +24,7 @@ func (b *builder) template(t target) (term, bool) {
 		return term{}, false
 	}
 	fixed := b.skeleton(t)
-	if len(fixed) < 2 || strings.Join(fixed, "") == "" || !b.public(strings.Join(fixed, " ")) {
+	if len(fixed) < 2 || strings.Join(fixed, "") == "" {
 		return term{}, false
 	}
 	// The year and month that some logs share are no fixed text.
@@ -89,7 +89,7 @@ func (b *builder) skeleton(t target) []string {
 			fixed[len(fixed)-1], i = fixed[len(fixed)-1]+pieces[i], i+1
 		}
 	}
-	if len(fixed) > 1 || t.secret() || !b.public(c.value) {
+	if len(fixed) > 1 || t.secret() {
 		return fixed
 	}
 	prefix, suffix := "", ""

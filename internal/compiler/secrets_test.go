@@ -1,0 +1,83 @@
+package compiler
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/workflow"
+)
+
+func sending(args string) func(int) string {
+	return always(`{"role":"user","text":"Bitte sende W@77.\nDanke,\nCanaryson"},{"call":"send","args":{` + args + `},"output":"ok"}`)
+}
+
+func TestOpaqueConstantsBecomeInputs(t *testing.T) {
+	const key = "Zebra7CANARY"
+	for _, c := range []struct{ args, held, expr string }{
+		{`"v":"Zebra7CANARY"`, key, `inputs.v`},
+		{`"v":["eu","Zebra7CANARY"]`, key, `["eu", inputs.v]`},
+		{`"v":["go","--password","canary"]`, "canary", `["go", "--password", inputs.v]`},
+		{`"v":{"h":{"X-Clave":"Zebra7CANARY"}}`, key, `{"h": {"X-Clave": inputs.v}}`},
+		{`"v":{"Zebra7CANARYZebra7CANARY":1}`, key + key, `{inputs.v: 1}`},
+		{`"id":"W@77","v":"go -k Zebra7CANARY W@77"`, key, `("go -k " + inputs.v + " ") + inputs.id`},
+		{`"id":"W@77","v":"/o/W@77?token=canary"`, "canary", `"/o/" + inputs.id + ("?token=" + inputs.v)`},
+		{`"id":"W@77","v":"W@77 von Canaryson"`, "Canaryson", `inputs.id + (" von " + inputs.v)`},
+		{`"v":"go -k Zebra7CANARY W@77"`, key, `("go -k " + inputs.v_2 + " ") + inputs.v`},
+	} {
+		traces := runs(t, sending(c.args))
+		o := only(t, traces)
+		require.NotNil(t, o.Workflow, c.args)
+		assert.NotContains(t, strings.ToLower(text(t, o.Workflow)), "canary", c.args)
+		assert.Equal(t, []string{c.held}, slices.Collect(maps.Values(o.Held)), c.args)
+		assert.Equal(t, c.expr, o.Workflow.Node("send").Args["v"].Expr)
+	}
+}
+
+func TestAnObjectWithACredentialKeepsItsOtherFields(t *testing.T) {
+	o := only(t, runs(t, sending(`"v":{"order":"W@77","api_key":"canary"}`)))
+	assert.Equal(t, `{"api_key": inputs.api_key, "order": inputs.order}`, o.Workflow.Node("send").Args["v"].Expr)
+}
+
+func TestWhatMayBeStored(t *testing.T) {
+	compile := func(value, schema string, allowed ...string) workflow.Binding {
+		traces := runs(t, sending(`"id":"W@77","v":"`+value+`"`))
+		opts := effects(traces)
+		opts.Constants = allowed
+		decoded, err := jsonval.Decode([]byte(`{"properties":{"v":` + schema + `}}`))
+		require.NoError(t, err)
+		for i := range opts.Tools {
+			opts.Tools[i].InputSchema = decoded.(map[string]any)
+		}
+		return compileAll(t, prepare(t, traces, opts))["send"].Workflow.Node("send").Args["v"]
+	}
+	for _, plain := range []string{"EUR", "no longer needed", "https://api.example.com/v2/orders", "/srv/out/report2024.csv"} {
+		assert.Equal(t, `"`+plain+`"`, compile(plain, `{}`).Expr)
+	}
+	assert.Equal(t, `inputs.v`, compile("Zx81kkQp", `{"examples":["Zx81kkQp"]}`).Expr)
+	assert.Equal(t, `"Zx81kkQp"`, compile("Zx81kkQp", `{"anyOf":[{"const":"Zx81kkQp"}]}`).Expr)
+	assert.Equal(t, `"Zx81kkQp"`, compile("Zx81kkQp", `{"enum":["Zx81kkQp"]}`).Expr)
+	assert.Equal(t, `"use Zx81kkQp"`, compile("use Zx81kkQp", `{}`, "Zx81kkQp").Expr)
+	assert.Equal(t, `inputs.v`, compile("tulips", `{"format":"password"}`).Expr)
+}
+
+func TestALookedUpKeyIsNoStaticContext(t *testing.T) {
+	o := only(t, runs(t, always(`{"role":"user","text":"Send W@77"},{"call":"get_setup","output":{"clave":"kQzXvRtCANARYmLpYsD"}},
+		{"call":"send","args":{"id":"W@77","v":"kQzXvRtCANARYmLpYsD"},"output":"ok"}`)))
+	require.NotNil(t, o.Workflow, o.Reason)
+	assert.NotContains(t, text(t, o.Workflow), "CANARY")
+}
+
+func TestAConstantThatNoInputCanReplaceIsRefused(t *testing.T) {
+	for _, source := range []string{`captures(get, r"Zebra7CANARY (\d+)")`, `get.Zebra7CANARY + "Zebra7CANARY"`} {
+		w := &workflow.Workflow{Nodes: []workflow.Node{{ID: "n", Kind: workflow.TransformNode, Expr: source}}}
+		clean, err := newCensor(nil, nil).clean(w)
+		require.NoError(t, err)
+		assert.False(t, clean, source)
+	}
+}

@@ -1,0 +1,144 @@
+package secret
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Span is a range of bytes in a text.
+type Span struct{ Start, End int }
+
+// In returns the span's part of a text.
+func (s Span) In(text string) string { return text[s.Start:s.End] }
+
+var (
+	// field matches what stands between the separators of commands, URLs, headers and lists.
+	field = regexp.MustCompile("[^\\s\"'`/?&=:;,()\\[\\]{}<>|\\\\\\x{3000}-\\x{9fff}\\x{ff00}-\\x{ffef}]+")
+	// slots match, in their group, the places that a syntax keeps for a credential.
+	slots = []*regexp.Regexp{
+		regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`),
+		regexp.MustCompile(`(?:^|\s)(?:-u|--user)[ =]?["']?[^\s:]+:([^\s"']+)`),
+		regexp.MustCompile(`(?i)\bbearer\s+([\w.~+/=-]{8,})`),
+		regexp.MustCompile(`(` + keyShapes + `)`),
+	}
+	// assigned and flagged match what follows a name or a flag. The value is in the last group that matched.
+	assigned = regexp.MustCompile(`^\\?["']?[ \t]*[=:][ \t]*` + givenValue)
+	flagged  = regexp.MustCompile(`^[ \t]+` + givenValue)
+)
+
+const givenValue = `(?:"([^"\n]+)"|'([^'\n]+)'|\\?["']?(?i:(?:bearer|basic|token) +)?([^\s"'\\&,;${\[-][^\s"'\\&,;]*))`
+
+// Find returns the parts of a text that may be credentials, in order: those
+// that do not read as words, and those that stand where a credential does. An
+// opaque identifier is among them, since nothing tells it from a key.
+func Find(text string) []Span { return Join(append(placed(text), unreadable(text)...)) }
+
+// Join sorts spans, and makes one of those that touch.
+func Join(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	var joined []Span
+	for _, s := range spans {
+		if last := len(joined) - 1; last >= 0 && s.Start <= joined[last].End {
+			joined[last].End = max(joined[last].End, s.End)
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// Replace returns text with something else for each of some joined spans.
+func Replace(text string, spans []Span, with func(part string) string) string {
+	var out strings.Builder
+	done := 0
+	for _, s := range spans {
+		out.WriteString(text[done:s.Start])
+		out.WriteString(with(s.In(text)))
+		done = s.End
+	}
+	return out.String() + text[done:]
+}
+
+// placed finds the values that their place marks as credentials, however they look.
+func placed(text string) []Span {
+	var spans []Span
+	for _, slot := range slots {
+		for _, m := range slot.FindAllStringSubmatchIndex(text, -1) {
+			spans = append(spans, Span{m[2], m[3]})
+		}
+	}
+	for _, at := range field.FindAllStringIndex(text, -1) {
+		name, rest := text[at[0]:at[1]], text[at[1]:]
+		if !Name(name) {
+			continue
+		}
+		m := assigned.FindStringSubmatchIndex(rest)
+		if m == nil && name[0] == '-' {
+			m = flagged.FindStringSubmatchIndex(rest)
+		}
+		if m == nil {
+			continue
+		}
+		m = slices.DeleteFunc(m, func(offset int) bool { return offset < 0 })
+		start := m[len(m)-2]
+		value := strings.TrimRight(rest[start:m[len(m)-1]], ".)}]")
+		if len(value) >= minInside && !slices.Contains([]string{"true", "false", "null", "none", "bearer", "basic"}, lower(value)) {
+			spans = append(spans, Span{at[1] + start, at[1] + start + len(value)})
+		}
+	}
+	return spans
+}
+
+// unreadable finds the opaque fields of a text.
+func unreadable(text string) []Span {
+	var spans, fields []Span
+	for _, at := range field.FindAllStringIndex(text, -1) {
+		fields = append(fields, Span{at[0], at[0] + len(strings.TrimRight(text[at[0]:at[1]], "."))})
+	}
+	for i, f := range fields {
+		switch opacityOf(f.In(text)) {
+		case opaque:
+			spans = append(spans, widen(text, fields, i))
+		case doubtful:
+			afterFlag := i > 0 && text[fields[i-1].Start] == '-'
+			afterName := f.Start > 0 && strings.ContainsRune("=:", rune(text[f.Start-1]))
+			if len(fields) == 1 && !strings.Contains(text, "/") || afterFlag || afterName {
+				spans = append(spans, f)
+			}
+		case readable:
+		}
+	}
+	// A password may hold separators, so one that stands alone is taken whole.
+	if len(spans) > 0 && !strings.ContainsAny(text, " \t\n/=\"") && isASCII(text) {
+		return []Span{{0, len(text)}}
+	}
+	return spans
+}
+
+// widen adds to a field the rest of a key in base64, which has slashes and padding.
+func widen(text string, fields []Span, i int) Span {
+	continues := func(left, right, next Span) bool {
+		part := next.In(text)
+		return text[left.End:right.Start] == "/" && strings.ContainsFunc(part, unicode.IsUpper) && !strings.Contains(part, ".")
+	}
+	first, last := i, i
+	for first > 0 && continues(fields[first-1], fields[first], fields[first-1]) {
+		first--
+	}
+	for last+1 < len(fields) && continues(fields[last], fields[last+1], fields[last+1]) {
+		last++
+	}
+	s := Span{fields[first].Start, fields[last].End}
+	padded := len(text) - len(strings.TrimLeft(text[s.End:], "="))
+	if last+1 == len(fields) || fields[last+1].Start > padded {
+		s.End = padded
+	}
+	return s
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+}

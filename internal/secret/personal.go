@@ -1,0 +1,70 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tracebench/tracebench/internal/words"
+)
+
+// maxAside is the most words in a greeting or a signature, as in "This is Kim".
+const maxAside = 3
+
+var (
+	sentenceEnd = regexp.MustCompile(`[.!?](?:\s+|$)|\s*\n\s*`)
+	// filledIn matches a label with one word for its value, as on a form.
+	filledIn = regexp.MustCompile(`(?m)\pL *(?:=|: )[ "']*([^\s,;"']+)["']? *(?:[,;]|\. |$)`)
+	// announced matches a word, a short verb and a word, as in "password is tulip".
+	announced = regexp.MustCompile(`([\pL_-]+) (?:is|ist|est|es|é|è|lautet) ["']?([^\s,;"']+)`)
+)
+
+// Personal returns the words of a message that are about its writer, and not
+// about the job. Sure are credentials, addresses, and the names in greetings
+// and signatures. Likely are the other words of those, other names, and values
+// given under a label. A word that the tools use too, says common, is neither.
+func Personal(message string, common func(word string) bool) (sure, likely []string) {
+	for _, s := range Find(message) {
+		sure = append(sure, s.In(message))
+	}
+	for _, m := range announced.FindAllStringSubmatch(message, -1) {
+		if Name(m[1]) {
+			likely = append(likely, m[2])
+		}
+	}
+	for _, m := range filledIn.FindAllStringSubmatch(message, -1) {
+		likely = append(likely, m[1])
+	}
+	for _, f := range field.FindAllString(message, -1) {
+		if f = strings.TrimRight(f, ".!"); address.MatchString(f) {
+			sure = append(sure, f)
+		}
+	}
+	sentences := sentenceEnd.Split(strings.TrimSpace(message), -1)
+	sentences = slices.DeleteFunc(sentences, func(s string) bool { return s == "" })
+	for i, sentence := range sentences {
+		var list []string
+		for _, word := range words.Split(sentence) {
+			list = append(list, word)
+		}
+		aside := len(sentences) > 1 && len(list) <= maxAside &&
+			!strings.ContainsFunc(sentence, unicode.IsDigit) && !slices.ContainsFunc(list, common)
+		// After "Thanks," a new line starts no sentence.
+		runsOn := i > 0 && strings.HasSuffix(sentences[i-1], ",")
+		for k, word := range list {
+			name := (k > 0 || runsOn) && isTitle(word)
+			if aside && name {
+				sure = append(sure, word)
+			} else if aside || name {
+				likely = append(likely, word)
+			}
+		}
+	}
+	return sure, slices.DeleteFunc(likely, common)
+}
+
+// isTitle reports whether a word is spelt as a name is, which EUR and I are not.
+func isTitle(word string) bool {
+	return strings.IndexFunc(word, unicode.IsUpper) == 0 && strings.ContainsFunc(word, unicode.IsLower)
+}
