@@ -56,7 +56,7 @@ func cost(built synth.Result) tally {
 			t.sums.Imputed++
 		}
 	}
-	if len(w.Inputs) > len(built.Held) {
+	if slices.ContainsFunc(w.Inputs, func(in workflow.Input) bool { return in.Source != nil }) {
 		// Something has to read the inputs from the request.
 		t.sums.Cold.Model, t.sums.Warm.Model = float64(len(jobs)), float64(len(jobs))
 	}
