@@ -35,16 +35,13 @@ type censor struct {
 }
 
 func newCensor(jobs []*intents.Job, allowed []string) *censor {
-	c := &censor{personal: map[string]bool{}, allowed: map[string]bool{}, held: map[string]string{}}
+	c := &censor{personal: personalWords(jobs), allowed: map[string]bool{}, held: map[string]string{}}
 	for _, text := range allowed {
 		c.allowed[text] = true
 	}
 	seen := map[*trace.Tool]bool{}
 	for _, j := range jobs {
 		c.known.Merge(j.Run.Secrets())
-		for _, word := range j.Run.Personal() {
-			c.personal[words.Fold(word)] = true
-		}
 		for _, s := range j.Steps {
 			c.allowed[s.Tool] = true
 			if s.Spec == nil {
@@ -59,6 +56,24 @@ func newCensor(jobs []*intents.Job, allowed []string) *censor {
 		}
 	}
 	return c
+}
+
+// personalWords returns what users said about themselves in half of the jobs or
+// more. A constant fits every job, so that one user is called Mark says nothing
+// about the "mark" in it.
+func personalWords(jobs []*intents.Job) map[string]bool {
+	count, personal := map[string]int{}, map[string]bool{}
+	for _, j := range jobs {
+		own := map[string]bool{}
+		for _, word := range j.Run.Personal() {
+			own[words.Fold(word)] = true
+		}
+		for word := range own {
+			count[word]++
+			personal[word] = 2*count[word] >= len(jobs)
+		}
+	}
+	return personal
 }
 
 // addDeclared notes the arguments that their schema calls credentials.

@@ -66,6 +66,12 @@ func TestWhatMayBeStored(t *testing.T) {
 	assert.Equal(t, `inputs.v`, compile("tulips", `{"format":"password"}`).Expr)
 }
 
+func TestOneUsersNameLeavesAConstantAlone(t *testing.T) {
+	o := only(t, runs(t, always(`{"role":"user","text":"Send W@77.\nThanks,\nNAME"},
+		{"call":"send","args":{"id":"W@77","v":"built with Ada"},"output":"ok"}`)))
+	assert.Equal(t, `"built with Ada"`, o.Workflow.Node("send").Args["v"].Expr)
+}
+
 func TestALookedUpKeyIsNoStaticContext(t *testing.T) {
 	o := only(t, runs(t, always(`{"role":"user","text":"Send W@77"},{"call":"get_setup","output":{"clave":"kQzXvRtCANARYmLpYsD"}},
 		{"call":"send","args":{"id":"W@77","v":"kQzXvRtCANARYmLpYsD"},"output":"ok"}`)))
