@@ -162,7 +162,7 @@ func (l *logs) survey() (*survey, error) {
 	keep := func(r *trace.Record, at source.Line) error {
 		named := ids.assign(r)
 		s.count(named, at, r.Trace.ID != "" && named != r)
-		return trace.Encode(sum, named)
+		return trace.Encode(sum, judge(named))
 	}
 	var collector spans.Collector
 	for e := range l.hold {

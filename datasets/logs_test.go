@@ -196,7 +196,7 @@ func TestExchanges(t *testing.T) {
 		"legacy":           `[` + ask + `,{"role":"assistant","function_call":{"name":"f","arguments":"{}"}},{"role":"function","name":"f","content":"7"},` + done + `]`,
 		"every request": `{"request":{"messages":[` + ask + `]},"response":{"choices":[{"message":` + call + `}]}}` + "\n" +
 			`{"request":{"messages":[` + ask + `,` + call + `,` + result + `]},"response":{"body":{"choices":[{"message":` + done + `}]}}}`,
-		"previous response": `{"request":{"previous_response_id":"r1","input":[{"type":"function_call_output","call_id":"1","output":"7"}]},` +
+		"previous response": `{"request":{"previous_response_id":"r1","input":[{"type":"function_call_output","call_id":"1","output":7}]},` +
 			`"response":{"id":"r2","output":[{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Done"}]}]}}` + "\n" +
 			`{"request":{"model":"m","input":"Go"},"response":{"id":"r1","output":[{"type":"reasoning"},{"type":"function_call","call_id":"1","name":"f"}]}}`,
 		"bodies as text":  jsonval.Text(obj{"request": obj{"body": `{"messages":[` + ask + `,` + call + `,` + result + `]}`}, "response": `{"choices":[{"message":` + done + `}]}`}),
@@ -205,16 +205,16 @@ func TestExchanges(t *testing.T) {
 		"moving cache mark": `{"model":"m","messages":[` + ask + `,` + call + `,{"role":"tool","tool_call_id":"1","content":[{"type":"text","text":"7","cache_control":{}}]}]}` + "\n" +
 			`{"model":"m","messages":[` + ask + `,` + call + `,` + result + `,` + done + `]}`,
 		"stored responses": `{"id":"r1","input":[` + ask + `],"output":[{"type":"function_call","call_id":"1","name":"f"}]}` + "\n" +
-			`{"id":"r2","previous_response_id":"r1","input":[{"type":"function_call_output","call_id":"1","output":"7"}],"output":[` + done + `]}`,
+			`{"id":"r2","previous_response_id":"r1","input":[{"type":"function_call_output","call_id":"1","output":7}],"output":[` + done + `]}`,
 		"response on its own line": `{"model":"m","messages":[` + ask + `]}` + "\n" + `{"id":"r","choices":[{"message":` + call + `}]}` + "\n" +
 			`{"model":"m","messages":[` + ask + `,` + call + `,` + result + `,` + done + `]}`,
-		"MCP call": `{"input":[` + ask + `,{"type":"mcp_call","id":"1","name":"f","arguments":"{}","output":"7"},` + done + `]}`,
+		"MCP call": `{"input":[` + ask + `,{"type":"mcp_call","id":"1","name":"f","arguments":"{}","output":7},` + done + `]}`,
 		"server tool": `{"request":{"messages":[` + ask + `]},"response":{"type":"message","role":"assistant","content":[` +
 			`{"type":"server_tool_use","id":"1","name":"f","input":{}},{"type":"web_search_tool_result","tool_use_id":"1","content":"7"},{"type":"text","text":"Done"}]}}`,
 	} {
 		_, records := loadText(t, text, datasets.Options{})
 		require.Len(t, records, 1, name)
-		assert.JSONEq(t, `[{"role":"user","text":"Go"},{"call":"f","args":{},"output":"7"},{"role":"assistant","text":"Done"}]`, events(t, records[0]), name)
+		assert.JSONEq(t, `[{"role":"user","text":"Go"},{"call":"f","args":{},"output":7},{"role":"assistant","text":"Done"}]`, events(t, records[0]), name)
 	}
 }
 

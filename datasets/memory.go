@@ -47,7 +47,7 @@ func (d *Dataset) fill(records iter.Seq[*trace.Record]) *Dataset {
 	sum := sha256.New()
 	for line := range parallel.Map(records, 0, func(r *trace.Record) []byte {
 		var b bytes.Buffer
-		if err := trace.Encode(&b, r); err != nil {
+		if err := trace.Encode(&b, judge(r)); err != nil {
 			return []byte(r.Trace.ID + ": " + err.Error())
 		}
 		return b.Bytes()

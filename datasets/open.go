@@ -21,6 +21,15 @@ import (
 //
 // Files of native traces are streamed, so a bad line is reported by Records.
 func Open(src string, opts Options) (*Dataset, error) {
+	d, err := openSource(src, opts)
+	if err != nil {
+		return nil, err
+	}
+	d.Records = judgeAll(d.Records)
+	return d, nil
+}
+
+func openSource(src string, opts Options) (*Dataset, error) {
 	if opts.From != "" && !slices.Contains(Formats(), opts.From) {
 		return nil, fmt.Errorf("got the format %q, want one of %s", opts.From, strings.Join(Formats(), ", "))
 	}

@@ -113,7 +113,7 @@ func checkCalls(r *trace.Record) error {
 func nameByContent(r *trace.Record) {
 	if r.Trace.ID == "" {
 		sum := sha256.New()
-		_ = trace.Encode(sum, &trace.Record{Trace: r.Trace}) // Decoded JSON always encodes.
+		_ = trace.Encode(sum, &trace.Record{Trace: judge(r).Trace}) // Decoded JSON always encodes.
 		r.Trace.ID = fmt.Sprintf("trace-%.8x", sum.Sum(nil))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tracebench/tracebench/internal/plain"
 	"github.com/tracebench/tracebench/internal/resolve"
 	"github.com/tracebench/tracebench/internal/running"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/workflow/execute"
 )
@@ -26,6 +27,7 @@ type runFlags struct {
 	opts                execute.Options
 	inputs, answers     []string
 	data, log, fallback string
+	tools               string
 	yes                 bool
 }
 
@@ -51,7 +53,8 @@ it stops, says what was and was not done, and exits 0.`,
 	flags.StringArrayVar(&f.inputs, "input", nil, "an input, as `NAME=VALUE`; may be repeated")
 	flags.StringArrayVar(&f.answers, "answer", nil, "the answer to an LLM node, as `NODE=VALUE`; may be repeated")
 	flags.BoolVar(&f.yes, "yes", false, "approve every HUMAN node")
-	flags.BoolVar(&f.opts.DryRun, "dry-run", false, "read and decide, but make no write")
+	flags.BoolVar(&f.opts.DryRun, "dry-run", false, "read and decide, but call only what is declared a read")
+	flags.Var(pathValue{&f.tools}, "tools", "take the tools' effects and tests of success from `FILE`, a tool list")
 	flags.Var(pathValue{&f.log}, "log", "add the run's trace to `FILE` (default a new file under tracebench/runs in the user's cache folder)")
 	flags.Var(pathValue{&f.fallback}, "fallback", "shell `COMMAND` that takes over if nothing was changed; it gets the request on stdin and in $"+running.RequestVariable)
 	flags.Var(pathValue{&f.data}, "data", "`DIR` that holds the worlds' databases (default $TRACEBENCH_DATA, else the user's cache folder)")
@@ -65,7 +68,7 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 	if f.fallback != "" && strings.TrimSpace(f.opts.Request) == "" {
 		return usageError(cmd, errors.New("got --fallback with no --request to give it"))
 	}
-	if err := f.out.check(path, f.log); err != nil {
+	if err := f.out.check(path, f.log, f.tools); err != nil {
 		return err
 	}
 	w, routing, err := running.Choose(path, f.opts.Request)
@@ -104,6 +107,13 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 
 // execute returns a report whenever the run began, even with an error.
 func (f *runFlags) execute(cmd *cobra.Command, w *workflow.Workflow) (*execute.Report, error) {
+	if f.tools != "" {
+		tools, err := toolio.Read(f.tools)
+		if err != nil {
+			return nil, err
+		}
+		f.opts.Tools = tools
+	}
 	given, err := resolve.NewGiven(w, f.inputs, f.answers)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", w.Name, err)
@@ -141,6 +151,10 @@ func (f *runFlags) execute(cmd *cobra.Command, w *workflow.Workflow) (*execute.R
 	report, err := execute.Run(ctx, source.New(), []execute.Job{{Workflow: w, Resolver: resolver}}, opts)
 	if report == nil {
 		return nil, errors.Join(err, log.Close())
+	}
+	if len(report.Undeclared) > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "not called, since the server does not declare it a read: %s; "+
+			"if it only reads, say so with --tools FILE\n", plain.Line(strings.Join(report.Undeclared, ", ")))
 	}
 	if stop := report.Escalation; stop != nil && llm.Fatal(stop.Cause) {
 		err = errors.New(stop.Reason)

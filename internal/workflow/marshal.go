@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tracebench/tracebench/internal/atomicfile"
+	"github.com/tracebench/tracebench/internal/toolio"
 )
 
 // Marshal returns a workflow's file, laid out to be read in a diff. The YAML
@@ -105,8 +106,10 @@ func (e *encoder) entry(m member) []string {
 }
 
 func fitsLine(v reflect.Value) bool {
-	switch v.Interface().(type) {
-	case Evidence, Source, Order, Tool, []string, map[string]float64:
+	switch v := v.Interface().(type) {
+	case Tool:
+		return v.Succeeds == "" && len(v.Returns) == 0
+	case Evidence, Source, Order, toolio.Shape, []string, map[string]float64:
 		return true
 	}
 	switch v.Kind() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -27,6 +28,7 @@ func Schema() ([]byte, error) {
 	for _, list := range []string{"inputs", "nodes", "outputs"} {
 		s.Properties[list].Items.Properties["type"] = enum(jsonTypes...)
 	}
+	s.Properties["tools"].Items.Properties["returns"].Items.Properties["type"] = enum(toolio.ShapeTypes...)
 	node := s.Properties["nodes"].Items
 	for _, kind := range kinds {
 		own := ownKeys[kind]

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -87,7 +88,7 @@ func (v *validator) declarations() {
 	}
 	for i, t := range w.Tools {
 		v.declare(index("tools", i)+".name", t.Name, &v.tools)
-		oneOf(v, index("tools", i)+".effect", t.Effect, effects)
+		v.tool(index("tools", i), t)
 	}
 	if !(w.Lookalike >= 0 && w.Lookalike <= 1) {
 		v.add("lookalike", "got %v, want a similarity from 0 to 1", w.Lookalike)
@@ -96,6 +97,16 @@ func (v *validator) declarations() {
 		if share := w.Terms[term]; !(share >= 0 && share <= 1) {
 			v.add(child("terms", term), "got %v, want a share from 0 to 1", share)
 		}
+	}
+}
+
+func (v *validator) tool(path string, t Tool) {
+	oneOf(v, path+".effect", t.Effect, effects)
+	if err := toolio.CheckTest(t.Succeeds); t.Succeeds != "" && err != nil {
+		v.add(path+".succeeds", "%v", err)
+	}
+	for i, shape := range t.Returns {
+		oneOf(v, index(path+".returns", i)+".type", shape.Type, toolio.ShapeTypes)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -221,6 +222,11 @@ type Tool struct {
 	Assumed bool `json:"assumed,omitempty"`
 	// Fingerprint is empty when no schema was known.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Succeeds is the tool's test of success, a condition on output and args.
+	Succeeds string `json:"succeeds,omitempty"`
+	// Returns has the shapes of a write's results in the successful recordings.
+	// Any other shape stops a run. If it is empty, none does.
+	Returns []toolio.Shape `json:"returns,omitempty"`
 }
 
 // Support says what a workflow was learnt from.

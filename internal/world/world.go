@@ -23,9 +23,15 @@ type World interface {
 }
 
 // A ToolError is a tool's own refusal of a call.
-type ToolError struct{ Message string }
+type ToolError struct {
+	Message string
+	// Unmarked is set if the tool answered as on success, with an Output that
+	// reads as an error. It is then less sure that the call changed nothing.
+	Unmarked bool
+	Output   any
+}
 
 func (e *ToolError) Error() string { return e.Message }
 
 // Refuse returns a *ToolError.
-func Refuse(message string) error { return &ToolError{message} }
+func Refuse(message string) error { return &ToolError{Message: message} }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets/internal/source"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -135,11 +136,15 @@ func (b *Builder) result(id, tool string, content any, failed bool) {
 		return
 	}
 	b.c.Unanswered--
-	if call.Unanswered = false; failed {
-		call.Error = cmp.Or(text(content), "error")
-	} else {
-		SetResult(call, content)
+	call.Unanswered = false
+	result := toolio.Content(content)
+	if failed {
+		call.Error = cmp.Or(result.Error, text(content), "error")
+		return
 	}
+	call.Output = result.Value
+	call.Error = result.Error
+	call.HasOutput = !call.Failed()
 }
 
 // SetArguments takes an object, or its text encoded once or twice. Anything
@@ -164,27 +169,11 @@ func SetArguments(call *trace.Call, logged any) {
 	}
 }
 
-// SetResult decodes only objects and arrays: "19122" may be a postal code.
-func SetResult(call *trace.Call, content any) {
-	content = flatten(content)
-	s, _ := content.(string)
-	if strings.HasPrefix(s, "Error") {
-		call.Error = s
-		return
-	}
-	call.Output, call.HasOutput = content, true
-	if s = strings.TrimSpace(s); strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[") {
-		if v, err := jsonval.Decode([]byte(s)); err == nil {
-			call.Output = v
-		}
-	}
-}
-
 // flatten turns a list of nothing but text parts into its text.
 func flatten(content any) any {
 	parts, _ := content.([]any)
 	for _, p := range parts {
-		if _, ok := partText(p); !ok {
+		if _, ok := toolio.PartText(p); !ok {
 			return content
 		}
 	}
@@ -204,7 +193,7 @@ func text(content any) string {
 	case []any:
 		var texts []string
 		for _, p := range v {
-			if s, ok := partText(p); ok {
+			if s, ok := toolio.PartText(p); ok {
 				texts = append(texts, s)
 			} else if s, ok := p.(string); ok {
 				texts = append(texts, s)
@@ -213,11 +202,4 @@ func text(content any) string {
 		return strings.Join(texts, "\n")
 	}
 	return jsonval.Text(content)
-}
-
-func partText(p any) (string, bool) {
-	part, _ := p.(object)
-	s, ok := part["text"].(string)
-	kind := str(part["type"])
-	return s, ok && (kind == "text" || kind == "input_text" || kind == "output_text")
 }

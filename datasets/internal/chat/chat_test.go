@@ -31,8 +31,8 @@ func TestRead(t *testing.T) {
 		{Call: &trace.Call{Tool: "a", Args: map[string]any{"n": json.Number("1")}, Output: []any{true}, HasOutput: true}},
 		{Call: &trace.Call{Tool: "b", Args: none, Output: "00123", HasOutput: true}},
 		{Role: trace.Assistant, Text: "Wait."},
-		{Call: &trace.Call{Tool: "c", Args: none, Error: "Error: no"}},
-		{Call: &trace.Call{Tool: "d", Args: none, Output: "12", HasOutput: true}},
+		{Call: &trace.Call{Tool: "c", Args: none, Output: "Error: no", HasOutput: true}},
+		{Call: &trace.Call{Tool: "d", Args: none, Output: json.Number("12"), HasOutput: true}},
 		{Call: &trace.Call{Tool: "e", Args: none, RawArgs: "{", Unanswered: true}},
 	}}, got)
 

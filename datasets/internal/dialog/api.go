@@ -11,7 +11,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets/internal/chat"
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/toolfile"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -187,7 +187,7 @@ func (x *Exchange) Record(earlier []any, linked bool) (*trace.Record, []uint64, 
 func newRecord(b *chat.Builder, listed []any) (*trace.Record, error) {
 	var tools []trace.Tool
 	for i, v := range listed {
-		tool, err := toolfile.Tool(v)
+		tool, err := toolio.Tool(v)
 		if err != nil {
 			return nil, fmt.Errorf("tool %d: %w", i+1, err)
 		}

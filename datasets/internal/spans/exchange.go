@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/toolfile"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -65,7 +65,7 @@ func readExchange(attrs object) (*exchange, error) {
 		definitions = append(definitions, t)
 	}
 	for _, d := range definitions {
-		if tool, err := toolfile.Tool(d); err == nil {
+		if tool, err := toolio.Tool(d); err == nil {
 			x.tools = append(x.tools, tool)
 		} else {
 			x.cut = true

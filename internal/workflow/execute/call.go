@@ -21,7 +21,7 @@ type fetch struct {
 	calls []*trace.Call
 	value any
 	stop  *Escalation
-	// unsure is set if the last call failed without the tool's refusing it.
+	// unsure is set if the last call neither clearly worked nor was refused.
 	unsure bool
 }
 
@@ -39,16 +39,23 @@ func (r *run) fetch(ctx context.Context, f *fetch) *fetch {
 		c := &trace.Call{Tool: s.Tool, Args: args}
 		f.calls = append(f.calls, c)
 		out, err := within(ctx, r.Timeout, func(ctx context.Context) (any, error) { return r.world.Call(ctx, s.Tool, args) })
+		out, err = s.judge(args, out, err)
 		if err == nil {
 			c.Output, c.HasOutput = out, true
+			if err := s.checkShape(out); err != nil {
+				f.unsure = true
+				f.stop = s.stop(UnseenResult, fmt.Errorf("%s: %w; the write %s", s.Tool, err, Unknown))
+				return nil, err
+			}
 			return out, nil
 		}
 		kind := ToolError
 		if errors.Is(err, errTimeout) {
 			kind = TimedOut
 		}
-		_, refused := errors.AsType[*world.ToolError](err)
-		if f.unsure = !refused; f.unsure && s.writes {
+		refusal, refused := errors.AsType[*world.ToolError](err)
+		f.unsure = !refused || refusal.Unmarked
+		if f.unsure && s.writes {
 			err = fmt.Errorf("%w; the write %s", err, Unknown)
 		}
 		c.Error = cmp.Or(err.Error(), "failed")
@@ -102,10 +109,10 @@ func (r *run) write(ctx context.Context, s *step) *Escalation {
 		if len(f.calls) > 0 {
 			s.tried++
 		}
-		for _, c := range f.calls {
+		for i, c := range f.calls {
 			r.log(trace.Event{Call: c})
 			status := Made
-			if f.unsure && c.Failed() {
+			if f.unsure && i == len(f.calls)-1 {
 				status = Unknown
 			} else if c.Failed() {
 				status = Refused

@@ -61,8 +61,11 @@ type Options struct {
 	Request string
 	// Approve answers HUMAN nodes. If it is nil, they escalate.
 	Approve func(context.Context, Approval) (bool, error)
-	// DryRun makes no write and asks for no approval.
+	// DryRun asks for no approval, and calls only what the world or Tools
+	// declares a read. It hands nothing over to a person.
 	DryRun bool
+	// Tools is what the user declares of the world's tools.
+	Tools []trace.Tool
 	// Timeout bounds one call.
 	Timeout time.Duration
 	// Workers bounds the reads in flight, and changes no result.
@@ -79,6 +82,8 @@ type run struct {
 	events  []trace.Event
 	sent    []Write
 	secrets vault
+	// undeclared is for Report.Undeclared.
+	undeclared []string
 }
 
 // Run runs valid workflows as one unit. An escalation is no error. If ctx ends

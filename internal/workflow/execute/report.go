@@ -18,6 +18,9 @@ type Report struct {
 	Escalation *Escalation
 	// Done holds the writes that were or may have been made, and NotDone the rest.
 	Done, NotDone []Write
+	// Undeclared names the tools that a dry run did not call, because only the
+	// workflow says that they read.
+	Undeclared []string
 	// Outputs is empty after an escalation.
 	Outputs []Output
 	Trace   *trace.Trace
@@ -45,6 +48,7 @@ const (
 	MissingInput  = "missing input"
 	WrongType     = "wrong type"
 	ToolError     = "tool error"
+	UnseenResult  = "unseen result"
 	SchemaChanged = "schema changed"
 	Guard         = "guard"
 	NotApproved   = "not approved"
@@ -142,7 +146,7 @@ func (r *run) report(stop *Escalation) *Report {
 		r.secrets.Add(map[string]any{out.Name: out.Value})
 	}
 
-	report := &Report{Escalation: stop}
+	report := &Report{Escalation: stop, Undeclared: r.undeclared}
 	for _, w := range writes {
 		if w.Args = r.secrets.Object(w.Args, secret.Withhold); w.Status == Made || w.Status == Unknown {
 			report.Done = append(report.Done, w)

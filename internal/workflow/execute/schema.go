@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/big"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -23,22 +24,80 @@ func argumentCheck(input map[string]any) func(args map[string]any) error {
 			parts[key] = input[key]
 		}
 	}
-	var schema jsonschema.Schema
-	var resolved *jsonschema.Resolved
-	if json.Unmarshal([]byte(jsonval.Text(parts)), &schema) == nil {
-		resolved, _ = schema.Resolve(nil)
-	}
+	text := []byte(jsonval.Text(parts))
 	return func(args map[string]any) error {
 		for _, name := range jsonval.Keys(args) {
-			// The validator takes a json.Number for a string.
-			var v any
-			if resolved == nil || json.Unmarshal([]byte(jsonval.Text(args[name])), &v) != nil || v == nil {
-				continue
-			}
-			if resolved.Validate(map[string]any{name: v}) != nil {
+			if args[name] != nil && !allows(text, map[string]any{name: args[name]}) {
 				return fmt.Errorf("argument %s: %w, want %.300s", name, errMisfit, jsonval.Text(properties[name]))
 			}
 		}
 		return nil
 	}
+}
+
+// allows is false only if the schema can be read, and rules v out.
+func allows(schemaText []byte, v any) bool {
+	exact, err := jsonval.Decode(schemaText)
+	if err != nil {
+		return true
+	}
+	settleNumbers(exact, v)
+	var schema jsonschema.Schema
+	if json.Unmarshal([]byte(jsonval.Text(exact)), &schema) != nil {
+		return true
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return true
+	}
+	// The validator takes a json.Number for a string.
+	var rounded any
+	if json.Unmarshal([]byte(jsonval.Text(v)), &rounded) != nil {
+		return true
+	}
+	return resolved.Validate(rounded) == nil
+}
+
+// numberRules are the keywords of JSON Schema that do arithmetic.
+var numberRules = map[string]func(n, bound *big.Rat) bool{
+	"multipleOf":       func(n, bound *big.Rat) bool { return bound.Sign() == 0 || new(big.Rat).Quo(n, bound).IsInt() },
+	"minimum":          func(n, bound *big.Rat) bool { return n.Cmp(bound) >= 0 },
+	"maximum":          func(n, bound *big.Rat) bool { return n.Cmp(bound) <= 0 },
+	"exclusiveMinimum": func(n, bound *big.Rat) bool { return n.Cmp(bound) > 0 },
+	"exclusiveMaximum": func(n, bound *big.Rat) bool { return n.Cmp(bound) < 0 },
+}
+
+// settleNumbers replaces each of those keywords by a list of the numbers in v
+// that break it. The validator works in floats, where 19.99 is no multiple of
+// 0.01, so it is left only to find which part of the schema applies where.
+func settleNumbers(schema, v any) {
+	jsonval.Walk(schema, func(_ jsonval.Path, node any) bool {
+		part, _ := node.(map[string]any)
+		var broken []any
+		for keyword, holds := range numberRules {
+			bound, ok := rational(part[keyword])
+			if !ok {
+				continue
+			}
+			delete(part, keyword)
+			jsonval.Leaves(v, func(_ jsonval.Path, leaf any) {
+				if n, ok := rational(leaf); ok && !holds(n, bound) {
+					broken = append(broken, leaf)
+				}
+			})
+		}
+		if len(broken) > 0 {
+			all, _ := part["allOf"].([]any)
+			part["allOf"] = append(all, map[string]any{"not": map[string]any{"enum": broken}})
+		}
+		return true
+	})
+}
+
+func rational(v any) (*big.Rat, bool) {
+	n, ok := v.(json.Number)
+	if !ok {
+		return nil, false
+	}
+	return new(big.Rat).SetString(string(n))
 }

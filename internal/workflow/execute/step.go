@@ -22,7 +22,10 @@ type job struct {
 // A step is a node within one run.
 type step struct {
 	*workflow.Node
-	job       *job
+	job *job
+	// tool is what the workflow assumes of the tool that the node calls.
+	tool workflow.Tool
+	// writes is also set for a call that a dry run holds back.
 	writes    bool
 	uses      []string
 	ancestors map[string]bool
@@ -49,6 +52,9 @@ func (r *run) add(given Job) error {
 	for i := range w.Nodes {
 		n := &w.Nodes[i]
 		s := &step{Node: n, job: j, writes: w.Effect(n) != trace.Read, uses: w.Uses(n), ancestors: w.Ancestors(n)}
+		if n.Kind == workflow.ToolNode {
+			r.equip(s)
+		}
 		s.fits = func(map[string]any) error { return nil }
 		if t := slices.IndexFunc(r.tools, func(t trace.Tool) bool { return t.Name == n.Tool }); s.writes && t >= 0 {
 			s.fits = argumentCheck(r.tools[t].InputSchema)

@@ -15,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/internal/version"
 	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/trace"
@@ -52,20 +53,60 @@ type Client struct {
 	// pages holds the last tools/list result for each cursor.
 	pages  sync.Map
 	closed sync.Once
+	// unanswered is set if the client gave up waiting for server/discover.
+	unanswered atomic.Bool
 }
 
 func implementation() *sdk.Implementation {
 	return &sdk.Implementation{Name: "tracebench", Version: version.String()}
 }
 
-func (c *Client) connect(ctx context.Context, transport sdk.Transport, opts Options) error {
+// A handshake says how a session is opened. The zero value asks server/discover,
+// waits for the answer, and goes on with initialize if that is an error.
+type handshake struct {
+	// impatient also goes on with initialize if there is no answer soon.
+	impatient bool
+	// legacy starts with initialize.
+	legacy bool
+}
+
+const (
+	// discoverWait is short because a server that is only slow to start loses
+	// nothing by it: it finds initialize waiting too.
+	discoverWait = 3 * time.Second
+	// legacyVersion is the last version of the protocol that has initialize.
+	legacyVersion = "2025-11-25"
+)
+
+func (c *Client) connect(ctx context.Context, transport sdk.Transport, opts Options, h handshake) error {
 	c.timeout = cmp.Or(opts.Timeout, DefaultTimeout)
 	client := sdk.NewClient(implementation(), &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	if h.impatient {
+		client.AddSendingMiddleware(c.limitDiscovery)
+	}
+	var first sdk.ClientSessionOptions
+	if h.legacy {
+		first.ProtocolVersion = legacyVersion
+	}
 	session, err := await(ctx, c, "connecting", func(ctx context.Context) (*sdk.ClientSession, error) {
-		return client.Connect(ctx, &tap{transport: transport}, nil)
+		return client.Connect(ctx, &tap{transport: transport}, &first)
 	})
 	c.session = session
 	return err
+}
+
+// limitDiscovery turns silence after server/discover into an error.
+func (c *Client) limitDiscovery(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		if method != "server/discover" {
+			return next(ctx, method, request)
+		}
+		ctx, cancel := context.WithTimeout(ctx, min(discoverWait, c.timeout/2))
+		defer cancel()
+		result, err := next(ctx, method, request)
+		c.unanswered.Store(ctx.Err() != nil)
+		return result, err
+	}
 }
 
 // await gives up on do when time is up, even if do is stuck on a full pipe.
@@ -128,7 +169,14 @@ func (c *Client) Call(ctx context.Context, tool string, args map[string]any) (an
 	if tool == ResetTool || tool == StateTool {
 		return nil, world.Refuse(tool + " is reserved for tests, and cannot be called as a tool")
 	}
-	return c.call(ctx, tool, args)
+	v, err := c.call(ctx, tool, args)
+	if err != nil {
+		return nil, err
+	}
+	if why := toolio.Failure("", args, v); why != "" {
+		return nil, &world.ToolError{Message: why, Unmarked: true, Output: v}
+	}
+	return v, nil
 }
 
 func (c *Client) call(ctx context.Context, tool string, args map[string]any) (any, error) {

@@ -27,6 +27,27 @@ func Start(ctx context.Context, command string, opts Options) (*Client, error) {
 	if strings.TrimSpace(command) == "" {
 		return nil, errors.New("got nothing after mcp:, want a command or a URL")
 	}
+	c, err := launch(ctx, command, opts, handshake{impatient: true})
+	if c == nil {
+		return nil, err
+	}
+	if err != nil && ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded) && c.process.stdout.stray() == "" {
+		// An older server may end at a request that it does not know, and a newer
+		// one that was slow to start may refuse initialize. Each gets a second start.
+		ended := c.process.exitsWithin(patience / 3)
+		if ended || c.unanswered.Load() {
+			_ = c.Close() // It never fails.
+			c, err = launch(ctx, command, opts, handshake{legacy: ended})
+		}
+	}
+	if c == nil {
+		return nil, err
+	}
+	return c.ready(ctx, err)
+}
+
+// launch returns a client, which must be closed, if the command was started.
+func launch(ctx context.Context, command string, opts Options, h handshake) (*Client, error) {
 	p := &process{cmd: shell.Group(ctx, command), echo: opts.Stderr, exited: make(chan struct{})}
 	c := &Client{name: "mcp:" + program(command), process: p, scrub: shell.Scrubber(command)}
 	// Our own credentials go only to a command that names them.
@@ -37,7 +58,7 @@ func Start(ctx context.Context, command string, opts Options) (*Client, error) {
 	if err := p.start(); err != nil {
 		return nil, fmt.Errorf("%s: %w", c.name, err)
 	}
-	return c.ready(ctx, c.connect(ctx, &sdk.IOTransport{Reader: p.stdout, Writer: p.stdin}, opts))
+	return c, c.connect(ctx, &sdk.IOTransport{Reader: p.stdout, Writer: p.stdin}, opts, h)
 }
 
 var assignments = regexp.MustCompile(`^\s*(\w+=("[^"]*"|'[^']*'|\S)*\s+)*`)
@@ -51,7 +72,7 @@ func program(command string) string {
 type process struct {
 	cmd    *exec.Cmd
 	stdin  io.WriteCloser
-	stdout *os.File
+	stdout *watched
 	echo   io.Writer
 	exited chan struct{}
 	stderr shell.Tail
@@ -64,7 +85,10 @@ func (p *process) start() error {
 		return err
 	}
 	defer w.Close()
-	p.stdout, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = r, w, p, patience/4
+	p.stdout = &watched{ReadCloser: r}
+	p.cmd.Stdout = w
+	p.cmd.Stderr = p
+	p.cmd.WaitDelay = patience / 4
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
 		err = p.cmd.Start()
 	}
@@ -107,9 +131,13 @@ func (p *process) Write(b []byte) (int, error) {
 // report ends an error with what became of the server and what it last said.
 func (p *process) report(scrub func(string) string) string {
 	var s string
+	if text := p.stdout.stray(); text != "" {
+		s = fmt.Sprintf("; the server wrote text to stdout, which is for MCP messages alone: print %.100q to stderr",
+			scrub(text))
+	}
 	// A closed pipe is noticed a moment before the exit.
 	if p.exitsWithin(patience / 3) {
-		s = fmt.Sprintf("; the server ended (%s)", p.cmd.ProcessState)
+		s += fmt.Sprintf("; the server ended (%s)", p.cmd.ProcessState)
 	}
 	if said := []rune(strings.TrimSpace(scrub(p.stderr.String()))); len(said) > 0 {
 		s += fmt.Sprintf("; its stderr ends with %q", string(said[max(0, len(said)-600):]))

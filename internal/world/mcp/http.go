@@ -34,7 +34,9 @@ func Dial(ctx context.Context, address string, opts Options) (*Client, error) {
 		}
 		return nil
 	}}
-	if err = c.connect(ctx, &sdk.StreamableClientTransport{Endpoint: address, HTTPClient: client, DisableStandaloneSSE: true}, opts); err == nil {
+	transport := &sdk.StreamableClientTransport{Endpoint: address, HTTPClient: client, DisableStandaloneSSE: true}
+	err = c.connect(ctx, transport, opts, handshake{})
+	if err == nil {
 		h.version.Store(&c.session.InitializeResult().ProtocolVersion)
 	}
 	return c.ready(ctx, err)

@@ -29,6 +29,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if habit := os.Getenv("OLDER"); habit != "" {
+		serveOlder(habit)
+		return
+	}
 	if os.Getenv("BE_SERVER") != "" {
 		_ = foreign().Run(context.Background(), &sdk.StdioTransport{})
 		return

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -34,7 +35,7 @@ func Always(answer any) Handler {
 var numeral = regexp.MustCompile(`[0-9.]+`)
 
 // Calculate is the tool that works out its argument "expression". It answers
-// with text, rounded to two places and showing at least one.
+// with a number, rounded to two places and showing at least one.
 func Calculate(_ *Tx, args Object) (any, error) {
 	source := Str(args["expression"])
 	if strings.Trim(source, "0123456789+-*/(). ") != "" {
@@ -55,5 +56,5 @@ func Calculate(_ *Tx, args Object) (any, error) {
 	if !strings.Contains(text, ".") {
 		text += ".0"
 	}
-	return text, nil
+	return json.Number(text), nil
 }
