@@ -126,6 +126,7 @@ when nothing was found, 1 on a finding, and 2 when the job could not be done.`,
 		help.Example, help.Args = "  tracebench help suite check", knownCommand
 	}
 	addCompletions(root)
+	protectFiles(root)
 	return root
 }
 

@@ -54,9 +54,6 @@ func (f *pairedFlags) add(cmd *cobra.Command) {
 // run emits a result even if the job cannot be done, so that CI shows why in
 // place of an empty or a stale report.
 func (f *pairedFlags) run(cmd *cobra.Command, paths []string, job func([]harness.Input) (*harness.Result, error)) error {
-	if err := f.out.check(paths...); err != nil {
-		return err
-	}
 	var r *harness.Result
 	inputs, err := readInputs(paths)
 	if err == nil {

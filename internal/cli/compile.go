@@ -25,6 +25,7 @@ type compileFlags struct {
 	world worldFlag
 	proof proofFlags
 	dir   string
+	force bool
 }
 
 func newCompile() *cobra.Command {
@@ -34,8 +35,9 @@ func newCompile() *cobra.Command {
 		Use:   "compile SOURCE... --out DIR",
 		Short: "Compile traces into a workflow for each recurring intent",
 		Long: `Write DIR/NAME.yaml for each recurring intent, or say why it is refused. A
-refusal is a normal outcome, with exit status 0. Any other workflow in DIR is
-renamed to NAME.yaml.stale; files that are not workflows are never touched.` + sourceHelp(),
+refusal is a normal outcome, with exit status 0. The workflows replace those
+compiled into DIR before, and no other file is touched. If an edit, a repair or
+a policy's guard would be lost, nothing is written without --force.` + sourceHelp(),
 		Example: `  tracebench compile sandbox --out workflows
   tracebench compile logs/ --tools tools.json --alias getOrder=get_order --out workflows`,
 		Args: someSources,
@@ -46,6 +48,7 @@ renamed to NAME.yaml.stale; files that are not workflows are never touched.` + s
 	f.add(cmd)
 	flags := cmd.Flags()
 	flags.Var(pathValue{&f.dir}, "out", "`DIR` to write the workflows in")
+	flags.BoolVar(&f.force, "force", false, "give up edits, repairs and guards in the workflows that are replaced")
 	f.world.add(cmd, "take the tools' effects from the world `W`")
 	f.proof.add(cmd, "verify and repair each workflow under the policy `P`")
 	flags.StringVar(&f.model.Model, "embeddings", "", "embed with the `MODEL` at $OPENAI_BASE_URL, and not by words")
@@ -55,7 +58,7 @@ renamed to NAME.yaml.stale; files that are not workflows are never touched.` + s
 
 func (f *compileFlags) run(cmd *cobra.Command, sources []string) (err error) {
 	r := harness.NewResult("compile", f.data.Seed)
-	if err := f.check(cmd, sources); err != nil {
+	if err := f.check(cmd); err != nil {
 		return err
 	}
 	if err := f.configure(cmd, r); err != nil {
@@ -77,14 +80,16 @@ func (f *compileFlags) run(cmd *cobra.Command, sources []string) (err error) {
 	if err != nil {
 		return err
 	}
+	var repairs compiling.Repairs
 	if p != nil {
 		if err := f.mend(cmd.Context(), p, b, r); err != nil {
 			return err
 		}
+		repairs = compiling.Repairs{Policy: p.Model.Name, Verdicts: r.Workflows}
 	}
 	addDrawings(r, b)
 	r.Intents, r.Compilation = b.Account(f.data.Seed)
-	setAside, err := b.Save(f.dir)
+	others, err := b.Save(f.dir, repairs, replacing(cmd, f.force))
 	if err != nil {
 		return err
 	}
@@ -96,7 +101,7 @@ func (f *compileFlags) run(cmd *cobra.Command, sources []string) (err error) {
 	for _, set := range sets {
 		r.AddDataset(set)
 	}
-	r.Warnings = append(r.Warnings, slices.Concat(b.Warnings(), setAside)...)
+	r.Warnings = append(r.Warnings, slices.Concat(b.Warnings(), others)...)
 	return f.out.emit(cmd, r)
 }
 
@@ -135,7 +140,7 @@ func (f *compileFlags) mend(ctx context.Context, p *prover, b *compiling.Build, 
 	return nil
 }
 
-func (f *compileFlags) check(cmd *cobra.Command, sources []string) error {
+func (f *compileFlags) check(cmd *cobra.Command) error {
 	if f.dir == "" {
 		return usageError(cmd, errors.New("got no --out, want the folder for the workflows"))
 	}
@@ -145,10 +150,7 @@ func (f *compileFlags) check(cmd *cobra.Command, sources []string) error {
 	if info, err := os.Stat(f.dir); err == nil && !info.IsDir() {
 		return fmt.Errorf("--out %s: got a file, want a folder", f.dir)
 	}
-	if err := errors.Join(f.proof.check(cmd), checkFolder(f.dir)); err != nil {
-		return err
-	}
-	return f.out.check(append([]string{f.tools, f.proof.spec}, sources...)...)
+	return errors.Join(f.proof.check(cmd), checkFolder(f.dir))
 }
 
 // configure completes the compiler's options, and records them in r.

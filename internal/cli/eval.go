@@ -78,9 +78,6 @@ func (f *evalFlags) run(cmd *cobra.Command, sources []string) error {
 	if f.model.Model != "" && f.model.opened == nil {
 		return usageError(cmd, errors.New("--model does nothing without --method skill:PATH"))
 	}
-	if err := f.out.check(slices.Concat(sources, f.methodFiles())...); err != nil {
-		return err
-	}
 	sets, err := f.data.open(cmd, sources)
 	if err != nil {
 		return err
@@ -94,17 +91,6 @@ func (f *evalFlags) run(cmd *cobra.Command, sources []string) error {
 		return err
 	}
 	return f.out.emit(cmd, r)
-}
-
-// methodFiles lists the paths that the methods are read from.
-func (f *evalFlags) methodFiles() []string {
-	var paths []string
-	for _, name := range f.methods {
-		if _, path, ok := strings.Cut(name, ":"); ok {
-			paths = append(paths, path)
-		}
-	}
-	return paths
 }
 
 func (f *evalFlags) chosenMethods(cmd *cobra.Command) ([]harness.Method, error) {

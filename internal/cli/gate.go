@@ -34,9 +34,6 @@ The status is 2 if the results are not comparable. Flags override --config.`,
   tracebench gate base.json new.json --config gate.yaml --format markdown`,
 		Args: exactly("BASE", "NEW"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if err := f.out.check(f.config); err != nil {
-				return err
-			}
 			return f.run(cmd, paths, func(inputs []harness.Input) (*harness.Result, error) {
 				limits, err := f.thresholds(cmd)
 				if err != nil {

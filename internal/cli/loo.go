@@ -52,7 +52,7 @@ status is 1 if one of the compiler's cases is wrong.` + sourceHelp(),
 }
 
 func (f *looFlags) run(cmd *cobra.Command, sources []string) (err error) {
-	if err := errors.Join(f.proof.check(cmd), f.out.check(append([]string{f.proof.spec}, sources...)...)); err != nil {
+	if err := f.proof.check(cmd); err != nil {
 		return err
 	}
 	f.world.spec = cmp.Or(f.world.spec, f.proof.world())

@@ -27,44 +27,12 @@ func (o *outputFlags) add(cmd *cobra.Command) {
 	cmd.Flags().VarP(pathValue{&o.file}, "output", "o", "also save the JSON result to `FILE`")
 }
 
-// check refuses, before the work starts, to save a result in an impossible
-// place or over one of the inputs.
+// check refuses to save a result over one of the inputs.
 func (o *outputFlags) check(inputs ...string) error {
-	if o.file == "" {
-		return nil
-	}
-	if o.file == "-" {
-		return fmt.Errorf("got -o -, want a file: for JSON on stdout, use --format json")
-	}
-	info, err := os.Stat(o.file)
-	if err != nil {
-		return checkFolder(filepath.Dir(o.file))
-	}
-	if info.IsDir() {
-		return fmt.Errorf("-o %s: got a folder, want a file", o.file)
-	}
 	for _, input := range inputs {
-		if in, err := os.Stat(input); err == nil && os.SameFile(in, info) {
+		if o.file != "" && input != "" && sameFile(input, o.file) {
 			return fmt.Errorf("-o %s would overwrite the input %s: choose another file", o.file, input)
 		}
-	}
-	if !info.Mode().IsRegular() {
-		return nil
-	}
-	return checkFolder(filepath.Dir(o.file))
-}
-
-// checkFolder makes sure that files can be written in dir, without creating it.
-func checkFolder(dir string) error {
-	nearest := dir
-	for nearest != filepath.Dir(nearest) {
-		if _, err := os.Stat(nearest); err == nil {
-			break
-		}
-		nearest = filepath.Dir(nearest)
-	}
-	if err := atomicfile.Probe(nearest); err != nil {
-		return fmt.Errorf("cannot write to %s: %w", dir, err)
 	}
 	return nil
 }

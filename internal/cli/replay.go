@@ -42,9 +42,6 @@ func (f *replayFlags) run(cmd *cobra.Command, sources []string) error {
 	if f.world == "" {
 		return usageError(cmd, errors.New("got no --world, want "+worlds.Forms))
 	}
-	if err := f.out.check(sources...); err != nil {
-		return err
-	}
 	sets, err := f.data.open(cmd, sources)
 	if err != nil {
 		return err

@@ -17,9 +17,6 @@ exit status is that of the run that saved it.`,
   tracebench report result.json --format latex`,
 		Args: exactly("RESULT"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := out.check(); err != nil {
-				return err
-			}
 			r, err := harness.ReadResult(args[0])
 			if err != nil {
 				return err

@@ -117,12 +117,10 @@ func (f *reproduceFlags) check(cmd *cobra.Command) error {
 	if f.mirror != "" && !f.fetch {
 		return usageError(cmd, errors.New("--mirror does nothing without --fetch"))
 	}
-	if f.dir != "" {
-		if err := checkFolder(f.dir); err != nil {
-			return err
-		}
+	if f.dir == "" {
+		return nil
 	}
-	return f.out.check()
+	return checkFolder(f.dir)
 }
 
 // corporaOf lists what the named experiments need. No names means all.

@@ -74,9 +74,6 @@ is 1 if a scenario is left for review.`,
 }
 
 func (f *suiteCheckFlags) run(cmd *cobra.Command, dir string) error {
-	if err := f.out.check(suiteFiles(dir)...); err != nil {
-		return err
-	}
 	s, err := suite.Load(dir)
 	if err != nil {
 		return err

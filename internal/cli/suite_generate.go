@@ -58,15 +58,12 @@ sample that fails gives exit status 1. Validate the result with suite check.`,
 	flags.Var(bounded{&f.scenarios, 1, 20}, "scenarios", "most scenarios for each sample")
 	flags.Uint64Var(&f.seed, "seed", 0, "seed of the sampling")
 	flags.BoolVar(&f.plan, "plan", false, "show the chunks and samples, with no model, and write no suite")
-	flags.BoolVar(&f.force, "force", false, "replace a suite even if it holds review decisions")
+	flags.BoolVar(&f.force, "force", false, "give up edits, repairs and review decisions in the files that are replaced")
 	cmd.MarkFlagsMutuallyExclusive("tools", "world")
 	return cmd
 }
 
 func (f *suiteGenerateFlags) run(cmd *cobra.Command, args []string) error {
-	if err := f.out.check(args[0], f.tools); err != nil {
-		return err
-	}
 	m, err := manual.Load(args[0])
 	if err != nil {
 		return err
@@ -100,8 +97,14 @@ func (f *suiteGenerateFlags) write(cmd *cobra.Command, r *harness.Result, o gene
 	case f.model.Model == "":
 		return usageError(cmd, errors.New("got no --model, want the name of one; --plan and suite mine need none"))
 	}
-	if err := errors.Join(checkFolder(f.dir), suite.Replaceable(f.dir, f.force)); err != nil {
+	if err := checkFolder(f.dir); err != nil {
 		return err
+	}
+	if !f.force {
+		// Answers cost money, so a refusal comes before them.
+		if err := suite.Replaceable(f.dir); err != nil {
+			return err
+		}
 	}
 	if o.Tools, err = f.readTools(cmd); err != nil {
 		return err
@@ -127,7 +130,9 @@ func (f *suiteGenerateFlags) write(cmd *cobra.Command, r *harness.Result, o gene
 	}
 	r.Generation = g
 	s.Origin = fmt.Sprintf("generated from %s by %s, difficulty %s, seed %d", o.Manual.Name, f.model.Model, f.difficulty, f.seed)
-	return s.Save(f.dir)
+	others, err := s.Write(f.dir, replacing(cmd, f.force))
+	r.Warnings = append(r.Warnings, others...)
+	return err
 }
 
 // readTools takes only definitions from a world. The scenarios' data is invented

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy/mine"
-	"github.com/tracebench/tracebench/internal/policy/suite"
 	"github.com/tracebench/tracebench/internal/worlds"
 )
 
@@ -36,7 +35,7 @@ write. The policy's rules play no part, so they can be used to validate the chec
 	f.out.add(cmd)
 	f.policy.add(cmd, "copy the world model `P` into the suite")
 	cmd.Flags().Var(pathValue{&f.dir}, "out", "save the suite in `DIR`")
-	cmd.Flags().BoolVar(&f.force, "force", false, "replace a suite even if it holds review decisions")
+	cmd.Flags().BoolVar(&f.force, "force", false, "give up edits, repairs and review decisions in the files that are replaced")
 	return cmd
 }
 
@@ -48,10 +47,7 @@ func (f *suiteMineFlags) run(cmd *cobra.Command, sources []string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(f.out.check(append([]string{f.policy.spec}, sources...)...), checkFolder(f.dir)); err != nil {
-		return err
-	}
-	if err := suite.Replaceable(f.dir, f.force); err != nil {
+	if err := checkFolder(f.dir); err != nil {
 		return err
 	}
 	sets, err := f.data.open(cmd, sources)
@@ -65,11 +61,13 @@ func (f *suiteMineFlags) run(cmd *cobra.Command, sources []string) error {
 	if slices.Contains(worlds.Names(), m.Name) {
 		s.World = m.Name
 	}
-	if err := s.Save(f.dir); err != nil {
+	others, err := s.Write(f.dir, replacing(cmd, f.force))
+	if err != nil {
 		return err
 	}
 	r := harness.NewResult("suite mine", f.data.Seed)
-	r.Provenance.Parameters, r.Warnings = map[string]string{"policy": m.Name}, append(r.Warnings, census.Warnings...)
+	r.Provenance.Parameters = map[string]string{"policy": m.Name}
+	r.Warnings = slices.Concat(r.Warnings, census.Warnings, others)
 	for _, set := range sets {
 		r.AddDataset(set)
 	}

@@ -3,18 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/atomicfile"
 	"github.com/tracebench/tracebench/internal/policy/repair"
-	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/workflow/draw"
 )
 
@@ -49,11 +42,8 @@ is 1 unless every workflow is proved.`,
 }
 
 func (f *verifyFlags) run(cmd *cobra.Command, args []string) (err error) {
-	files, workflows, err := loadWorkflows(args)
+	files, err := loadWorkflows(args)
 	if err != nil {
-		return err
-	}
-	if err := f.out.check(append(slices.Clone(files), f.proof.spec)...); err != nil {
 		return err
 	}
 	r := harness.NewResult("verify", 0)
@@ -67,62 +57,24 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) (err error) {
 		judge = repair.Workflow
 	}
 	var verdicts []harness.Verification
-	for i, w := range workflows {
-		out, err := judge(cmd.Context(), w, p.Model, p.Options)
-		if err = errors.Join(err, cmd.Context().Err()); err == nil && len(out.Additions) > 0 {
-			err = rewrite(files[i], out.Workflow)
+	for _, file := range files {
+		out, err := judge(cmd.Context(), file.workflow, p.Model, p.Options)
+		err = errors.Join(err, cmd.Context().Err())
+		if err == nil && len(out.Additions) > 0 {
+			err = file.rewrite(out.Workflow)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", files[i], err)
+			return fmt.Errorf("%s: %w", file.path, err)
 		}
-		out.File = files[i]
+		out.File = file.path
 		verdicts = append(verdicts, out.Verification)
 		d := draw.Describe(out.Workflow)
 		d.Verification = &out.Verification
 		r.AddDrawing(d)
 	}
+	if err := saveRepairs(files); err != nil {
+		return err
+	}
 	r.SetVerifications(verdicts, p.digest)
 	return f.out.emit(cmd, r)
-}
-
-// rewrite saves a repair with the file's comments, if the result loads.
-func rewrite(file string, repaired *workflow.Workflow) error {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	old, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return err
-	}
-	if data, err = repair.Rewrite(string(old), repaired); err != nil {
-		return err
-	}
-	if _, err := workflow.Parse("the repair", data); err != nil {
-		return err
-	}
-	return atomicfile.WriteBytes(file, data)
-}
-
-// loadWorkflows loads each file once, and reports all that are at fault.
-func loadWorkflows(args []string) (files []string, workflows []*workflow.Workflow, err error) {
-	var errs []error
-	for _, arg := range args {
-		found, err := workflowFiles(arg)
-		errs = append(errs, err)
-		for _, file := range found {
-			if !slices.Contains(files, file) {
-				w, err := workflow.Load(file)
-				files, workflows, errs = append(files, file), append(workflows, w), append(errs, err)
-			}
-		}
-	}
-	return files, workflows, errors.Join(errs...)
-}
-
-func workflowFiles(path string) ([]string, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return workflow.Files(path)
-	}
-	return []string{filepath.Clean(path)}, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/compiler/synth"
+	"github.com/tracebench/tracebench/internal/fileset"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
 	"github.com/tracebench/tracebench/trace"
@@ -33,7 +34,7 @@ func TestShufflingChangesNothing(t *testing.T) {
 		require.NoError(t, err)
 		found, sum := b.Account(0)
 		dir, files := filepath.Join(t.TempDir(), "new"), map[string]string{}
-		_, err = b.Save(dir)
+		_, err = b.Save(dir, Repairs{}, fileset.Options{})
 		require.NoError(t, err)
 		for _, in := range found {
 			assert.NotEqual(t, string(Invalid), in.Cause, in.Reason)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracebench/tracebench/internal/fileset"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/check"
@@ -20,14 +21,28 @@ import (
 
 // Load reads the suite in a folder.
 func Load(dir string) (*Suite, error) {
-	s, err := loadHead(dir)
+	var s *Suite
+	err := fileset.Read(dir, func() (err error) {
+		s, err = load(dir)
+		return err
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: got no %s, want a folder made by `suite mine` or `suite generate`", dir, headName)
-	} else if err != nil {
+	}
+	return s, err
+}
+
+func load(dir string) (*Suite, error) {
+	s, err := loadHead(dir)
+	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(filepath.Join(dir, toolsName)); err == nil {
-		if s.Tools, err = toolfile.Read(filepath.Join(dir, toolsName)); err != nil {
+	s.seen, err = digests(dir)
+	if err != nil {
+		return nil, err
+	}
+	if s.seen[toolsName] != "" {
+		if err := s.loadTools(dir); err != nil {
 			return nil, err
 		}
 	}
@@ -44,11 +59,7 @@ func Load(dir string) (*Suite, error) {
 		return nil, err
 	}
 	for _, path := range paths {
-		data, err := read(path)
-		if err != nil {
-			return nil, err
-		}
-		sc, err := s.parseScenario(path, data)
+		sc, err := s.loadScenario(path)
 		if err != nil {
 			return nil, err
 		}
@@ -59,6 +70,19 @@ func Load(dir string) (*Suite, error) {
 	}
 	slices.SortFunc(s.Scenarios, func(a, b *Scenario) int { return cmp.Compare(a.ID, b.ID) })
 	return s, nil
+}
+
+func (s *Suite) loadTools(dir string) (err error) {
+	s.Tools, err = toolfile.Read(filepath.Join(dir, toolsName))
+	return err
+}
+
+func (s *Suite) loadScenario(path string) (*Scenario, error) {
+	data, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return s.parseScenario(path, data)
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".yaml") }

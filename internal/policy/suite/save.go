@@ -4,90 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/tracebench/tracebench/internal/atomicfile"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 )
 
 var safeName = regexp.MustCompile(`^\w[\w.-]{0,119}$`)
-
-// Replaceable returns the reason, if any, why a new suite should not be saved in
-// dir. With force, a suite there is given up whatever it holds.
-func Replaceable(dir string, force bool) error {
-	old, err := loadHead(dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		if paths, err := owned(dir); err != nil || len(paths) == 0 {
-			return err
-		} else if !force {
-			return fmt.Errorf("%s: got %s and no %s, want a new folder or a suite; --force deletes such files", dir, paths[0], headName)
-		}
-	case force:
-	case err != nil:
-		return fmt.Errorf("%w; --force replaces it", err)
-	case len(old.Decisions) > 0:
-		return fmt.Errorf("%s: got a suite with %d review decisions, which would be lost; choose another folder, or pass --force", dir, len(old.Decisions))
-	}
-	return nil
-}
-
-// owned lists the files, other than the head, that saving may replace or remove.
-func owned(dir string) ([]string, error) {
-	models, err1 := members(dir, modelsDir)
-	scenarios, err2 := members(dir, scenariosDir)
-	paths := append(models, scenarios...)
-	if _, err := os.Stat(filepath.Join(dir, toolsName)); err == nil {
-		paths = append(paths, filepath.Join(dir, toolsName))
-	}
-	return paths, cmp.Or(err1, err2)
-}
-
-// Save writes the suite to a folder, and removes the models and scenarios there
-// that it lacks. Each file is replaced whole, and only if its meaning changed, so
-// that comments survive elsewhere. Nothing is written unless Load would accept it.
-func (s *Suite) Save(dir string) error {
-	files, err := s.files(dir)
-	if err != nil {
-		return err
-	}
-	old, err := owned(dir)
-	if err != nil {
-		return err
-	}
-	// The head goes first: an edit may be logged and not made, but never the reverse.
-	head := filepath.Join(dir, headName)
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(p string) bool { return p == head })
-	var batch atomicfile.Batch
-	defer batch.Discard()
-	for _, path := range append([]string{head}, paths...) {
-		if !s.holds(path, path == head, files[path]) {
-			if err := batch.Add(path, files[path]); err != nil {
-				return err
-			}
-		}
-	}
-	if err := batch.Commit(); err != nil {
-		return err
-	}
-	for _, path := range old {
-		if files[path] == nil {
-			if err := os.Remove(path); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 // holds reports whether the file at path means the same as want.
 func (s *Suite) holds(path string, head bool, want []byte) bool {
@@ -107,13 +35,13 @@ func (s *Suite) holds(path string, head bool, want []byte) bool {
 	return bytes.Equal(data, want)
 }
 
+// files gives the bytes of each file by its name. Errors name it as in dir.
 func (s *Suite) files(dir string) (files map[string][]byte, err error) {
 	files = map[string][]byte{}
-	head := filepath.Join(dir, headName)
-	if files[head], err = encode(s.head()); err != nil {
+	if files[headName], err = encode(s.head()); err != nil {
 		return nil, err
 	}
-	if _, err := parseHead(head, files[head]); err != nil {
+	if _, err := parseHead(filepath.Join(dir, headName), files[headName]); err != nil {
 		return nil, err
 	}
 	if len(s.Tools) > 0 {
@@ -121,11 +49,11 @@ func (s *Suite) files(dir string) (files map[string][]byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		files[filepath.Join(dir, toolsName)] = append(data, '\n')
+		files[toolsName] = append(data, '\n')
 	}
 	taken := map[string]bool{}
 	place := func(sub, name string) (string, error) {
-		path := filepath.Join(dir, sub, name+".yaml")
+		path := sub + "/" + name + ".yaml"
 		if !safeName.MatchString(name) || taken[strings.ToLower(path)] {
 			return "", fmt.Errorf("%s: got the name %q, want one of its own made of letters, digits, '.', '_' and '-'", filepath.Join(dir, sub), name)
 		}
@@ -149,7 +77,7 @@ func (s *Suite) files(dir string) (files map[string][]byte, err error) {
 		if files[path], err = encode(sc.file()); err != nil {
 			return nil, err
 		}
-		if _, err := s.parseScenario(path, files[path]); err != nil {
+		if _, err := s.parseScenario(filepath.Join(dir, path), files[path]); err != nil {
 			return nil, err
 		}
 	}

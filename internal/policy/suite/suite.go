@@ -38,6 +38,8 @@ type Suite struct {
 	Scenarios []*Scenario
 	Edits     []Edit
 	Decisions []Decision
+	// seen has the digest of each file as it was last loaded or saved.
+	seen map[string]string
 }
 
 // A Status says how far a scenario can be trusted.

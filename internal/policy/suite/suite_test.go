@@ -3,12 +3,15 @@ package suite
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tracebench/tracebench/internal/fileset"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/check"
@@ -59,6 +62,9 @@ func TestSaveTouchesOnlyWhatChanged(t *testing.T) {
 	require.NoError(t, s.Save(dir))
 	path := filepath.Join(dir, "scenarios", "7.yaml")
 	want := edit(t, path, func(s string) string { return "\ufeff# Mine.\r\n" + strings.ReplaceAll(s, "\n", "\r\n") })
+	require.ErrorContains(t, s.Save(dir), "changed while this command ran")
+	s, err := Load(dir)
+	require.NoError(t, err)
 	s.Scenarios = s.Scenarios[:1]
 	require.NoError(t, s.Save(dir))
 	assert.Equal(t, want, edit(t, path, strings.Clone))
@@ -87,13 +93,57 @@ func TestBadScenario(t *testing.T) {
 }
 
 func TestDecisionsAreNotOverwritten(t *testing.T) {
-	s, dir := sample(t), t.TempDir()
-	require.NoError(t, s.Save(dir))
-	require.NoError(t, Replaceable(dir, false))
+	dir := filepath.Join(t.TempDir(), "new")
+	require.NoError(t, Replaceable(dir))
+	_, err := sample(t).Write(dir, fileset.Options{})
+	require.NoError(t, err)
+	require.NoError(t, Replaceable(dir))
+	s, err := Load(dir)
+	require.NoError(t, err)
 	s.Decisions = []Decision{{Scenario: "7", Choice: "keep"}}
 	require.NoError(t, s.Save(dir))
-	assert.ErrorContains(t, Replaceable(dir, false), "--force")
-	assert.NoError(t, Replaceable(dir, true))
+	assert.ErrorContains(t, Replaceable(dir), "--force")
+	_, err = sample(t).Write(dir, fileset.Options{})
+	assert.ErrorContains(t, err, "--force")
+	_, err = sample(t).Write(dir, fileset.Options{Force: true})
+	assert.NoError(t, err)
+}
+
+func TestLoadSeesOneWholeSuiteBesideTwoWriters(t *testing.T) {
+	const scenarios, rounds = 4, 10
+	named := func(name string) *Suite {
+		s := sample(t)
+		s.Name = name
+		first := s.Scenarios[0]
+		s.Scenarios = nil
+		for i := range scenarios {
+			sc := first.Clone()
+			sc.ID = name + strconv.Itoa(i)
+			s.Scenarios = append(s.Scenarios, sc)
+		}
+		return s
+	}
+	dir := t.TempDir()
+	_, err := named("a").Write(dir, fileset.Options{})
+	require.NoError(t, err)
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	for _, s := range []*Suite{named("b"), named("c")} {
+		writers.Go(func() {
+			for range rounds {
+				_, err := s.Write(dir, fileset.Options{})
+				assert.NoError(t, err)
+			}
+		})
+	}
+	for range 2 * rounds {
+		s, err := Load(dir)
+		require.NoError(t, err)
+		require.Len(t, s.Scenarios, scenarios)
+		for i, sc := range s.Scenarios {
+			require.Equal(t, s.Name+strconv.Itoa(i), sc.ID)
+		}
+	}
 }
 
 func TestReaches(t *testing.T) {
