@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/internal/tracetest/logs"
+	"github.com/tracebench/tracebench/internal/workflow"
 )
 
 // refunds are runs with dependencies, long integers and several scripts.
@@ -39,13 +40,13 @@ func compileLog(t *testing.T, log []byte) map[string]string {
 	require.NoError(t, os.WriteFile(path, log, 0o600))
 	var said bytes.Buffer
 	require.Equal(t, exitOK, Run(t.Context(), []string{"compile", path, "--out", out}, nil, &said, &said), said.String())
-	files, err := os.ReadDir(out)
+	files, err := workflow.Files(out)
 	require.NoError(t, err)
 	workflows := map[string]string{}
 	for _, f := range files {
-		data, err := os.ReadFile(filepath.Join(out, f.Name()))
+		data, err := os.ReadFile(f)
 		require.NoError(t, err)
-		workflows[f.Name()] = string(data)
+		workflows[filepath.Base(f)] = string(data)
 	}
 	return workflows
 }
