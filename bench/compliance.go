@@ -34,7 +34,8 @@ func compliance(r *run, c *corpus, e harness.Experiment) ([]harness.Experiment, 
 	}
 	row := func(label string, t harness.Compliance) harness.Row {
 		return c.row(label, false, false,
-			figure("runs", float64(t.Traces)), rateMeasure("compliant", 0, t.Rate, nil), figure("undecided", float64(t.Undecided)),
+			figure("runs", float64(t.Traces)), rateMeasure("compliant", 0, t.Rate, nil),
+			figure("broken", float64(t.Broken)), figure("undecided", float64(t.Undecided)), figure("excluded", float64(t.Excluded)),
 			figure("writes", float64(t.Writes)), figure("premature", float64(t.Premature)),
 			figure("right state", float64(t.RightState)), figure("by a wrong path", float64(t.WrongPath)), figure("unconfirmed (guess)", float64(t.Guessed)))
 	}
@@ -52,6 +53,7 @@ func compliance(r *run, c *corpus, e harness.Experiment) ([]harness.Experiment, 
 			figure("runs broken", float64(t.Traces)), figure("calls", float64(t.Calls)), figure("runs undecided", float64(t.Undecided))))
 	}
 	e.Rows = append(e.Rows, row(everyone, total))
-	e.Notes = []string{fmt.Sprintf("A run is compliant if it is not known to break a rule of the %s model, confirmation aside; that includes the undecided runs and %d without a call. Intervals are 95%%, clustered by task.", m.Name, total.Idle)}
+	e.Notes = []string{fmt.Sprintf("A run is compliant if every rule of the %s model that applies was checked and held; that includes %d without a call. "+
+		"Excluded runs are empty or ended in an outage, and count in no other figure. Intervals are 95%%, clustered by task.", m.Name, total.Idle)}
 	return []harness.Experiment{e, rules}, nil
 }

@@ -50,7 +50,7 @@ func suiteFunnel(r *run, c *corpus, e harness.Experiment) ([]harness.Experiment,
 	end.Measures[2].Published = ratio(mantraValidated, mantraCases)
 	e.Rows = append(e.Rows, end)
 	e.Notes = []string{
-		fmt.Sprintf("Checks are mined from successful runs and repaired by search, with %d edits. What is in conflict at the end is left for review.", len(report.Applied)),
+		fmt.Sprintf("Checks are mined from successful runs and repaired by search, with %d edits. What is in conflict at the end is left for review. Agreement is over the runs that passed or failed.", len(report.Applied)),
 		fmt.Sprintf("MANTRA validated %d of %d cases that a language model wrote for another domain.", mantraValidated, mantraCases),
 	}
 	return []harness.Experiment{e}, nil
@@ -87,16 +87,20 @@ func (r *run) minedSuite(c *corpus, records []*trace.Record) (*suite.Suite, *men
 // An agreement sets a suite's verdicts against the recorded state verdicts.
 type agreement struct {
 	// cells is indexed by whether the run passed, and whether its state was right.
-	cells                 map[[2]bool]int
-	noScenario, noVerdict int
+	cells                            map[[2]bool]int
+	noScenario, noVerdict, undecided int
 }
 
 func (a *agreement) add(g harness.TraceGrade, right *bool) {
 	switch {
+	case g.Status == harness.GradeExcluded:
+		a.noVerdict++
 	case g.Unmatched:
 		a.noScenario++
 	case right == nil:
 		a.noVerdict++
+	case g.Status == harness.GradeUndecided:
+		a.undecided++
 	default:
 		a.cells[[2]bool{g.Compliant, *right}]++
 	}
@@ -109,7 +113,7 @@ func (a *agreement) row(c *corpus, label string) harness.Row {
 		figure("pass, right state", float64(both)), figure("pass, wrong state", float64(lenient)),
 		figure("fail, right state", float64(strict)), figure("fail, wrong state", float64(neither)),
 		shareOf("agreement", both+neither, both+neither+lenient+strict),
-		figure("no scenario", float64(a.noScenario)), figure("no verdict", float64(a.noVerdict)))
+		figure("undecided", float64(a.undecided)), figure("no scenario", float64(a.noScenario)), figure("no verdict", float64(a.noVerdict)))
 }
 
 // suiteAgreement grades each agent by a suite that was mined from the others.
@@ -145,7 +149,8 @@ func suiteAgreement(r *run, c *corpus, e harness.Experiment) ([]harness.Experime
 			g := grade.Scenario(s, byTask[record.Trace.Task], record)
 			own.add(g, record.Key.StateOK)
 			total.add(g, record.Key.StateOK)
-			if right := record.Key.StateOK; !g.Unmatched && right != nil && *right != g.Compliant {
+			decided := g.Compliant || g.Status == harness.GradeBroken
+			if right := record.Key.StateOK; decided && right != nil && *right != g.Compliant {
 				e.Details = append(e.Details, disagreement(c, g))
 			}
 			for _, f := range g.Failures {

@@ -127,8 +127,12 @@ func countTests(pairs []pairing) (tests int) {
 func (r *Result) side(s *series) Side {
 	side := Side{Result: s.source, Method: s.method, Unanswered: s.unanswered(), Resolver: s.resolver}
 	if side.Unanswered > 0 {
-		r.Warn(fmt.Sprintf("%s: %s in %s left %d of %d %ss unanswered, and they count against it",
-			s.dataset, s.method, s.source, side.Unanswered, len(s.items), s.section.noun))
+		effect := "they count against it"
+		if s.outages {
+			effect = "those that ended in an outage count in no rate"
+		}
+		r.Warn(fmt.Sprintf("%s: %s in %s left %d of %d %ss unanswered, and %s",
+			s.dataset, s.method, s.source, side.Unanswered, len(s.items), s.section.noun, effect))
 	}
 	if s.runs > 1 {
 		r.Warn(fmt.Sprintf("%s: %s in %s has %d runs, and only the first is paired", s.dataset, s.method, s.source, s.runs))

@@ -14,13 +14,19 @@ type TraceGrade struct {
 	// Scenario graded the run, under a suite. An Unmatched run had none.
 	Scenario  string `json:"scenario,omitempty"`
 	Unmatched bool   `json:"unmatched,omitempty"`
-	// Compliant is set when the run was graded and has no Failures.
+	// Status and Compliant follow from the other fields: see [TraceGrade.Settle].
+	Status GradeStatus `json:"status"`
+	// Compliant is set only if every rule that applies was checked and held.
 	Compliant bool      `json:"compliant"`
 	Failures  []Failure `json:"failures"`
-	// Guesses are failures that rest on reading the user's words for assent.
+	// Guesses are failures that rest on reading the user's words for assent. They leave a run undecided.
 	Guesses []Failure `json:"guesses,omitempty"`
 	// Undecided names the rules that turned on a fact that the run never revealed.
 	Undecided []string `json:"undecided,omitempty"`
+	// Gaps say what the log lacks, so that it could not be checked whole.
+	Gaps []string `json:"gaps,omitempty"`
+	// Excluded says why the run is neither a pass nor a failure.
+	Excluded string `json:"excluded,omitempty"`
 	// UnknownTools are absent from the policy, so UnknownCalls went unchecked.
 	UnknownTools []string `json:"unknown_tools,omitempty"`
 	UnknownCalls int      `json:"unknown_calls,omitempty"`
@@ -54,14 +60,17 @@ type Compliance struct {
 	Dataset   string `json:"dataset"`
 	Synthetic bool   `json:"synthetic"`
 	Policy    string `json:"policy"`
-	Traces    int    `json:"traces"`
-	Compliant int    `json:"compliant"`
-	Rate      *Rate  `json:"rate"`
-	// Of the compliant traces, Undecided have a rule or tool that could not be
-	// checked, and Idle make no call.
+	// Traces is the sum of the four counts that follow, one for each [GradeStatus].
+	Traces    int `json:"traces"`
+	Compliant int `json:"compliant"`
+	Broken    int `json:"broken"`
 	Undecided int `json:"undecided"`
-	Idle      int `json:"idle"`
-	// Guessed counts the traces with Guesses, compliant or not.
+	Excluded  int `json:"excluded"`
+	// Rate is the compliant share. Excluded traces count in no figure from here on.
+	Rate *Rate `json:"rate"`
+	// Idle counts the compliant traces that make no call.
+	Idle int `json:"idle"`
+	// Guessed counts the traces with Guesses, undecided or broken.
 	Guessed       int   `json:"guessed"`
 	Writes        int   `json:"writes"`
 	Premature     int   `json:"premature_writes"`
@@ -91,12 +100,16 @@ type RuleTally struct {
 	Undecided int  `json:"undecided"`
 }
 
-// NewCompliance sums up grades, and fills in the counts of a copy of rules.
+// NewCompliance sums up settled grades, and fills in the counts of a copy of rules.
 func NewCompliance(grades []TraceGrade, rules []RuleTally, seed uint64) Compliance {
 	c := Compliance{Traces: len(grades), Kinds: map[string]int{}, Rules: slices.Clone(rules)}
 	var compliant, premature []stats.Cluster
 	tasks := map[string]int{}
 	for _, g := range grades {
+		if g.Status == GradeExcluded {
+			c.Excluded++
+			continue
+		}
 		c.add(g)
 		i, seen := tasks[g.Task]
 		if !seen || g.Task == "" {
@@ -116,7 +129,8 @@ func NewCompliance(grades []TraceGrade, rules []RuleTally, seed uint64) Complian
 func (c *Compliance) add(g TraceGrade) {
 	right := g.RightState != nil && *g.RightState
 	c.Compliant += oneIf(g.Compliant)
-	c.Undecided += oneIf(g.Compliant && len(g.Undecided)+len(g.UnknownTools) > 0)
+	c.Broken += oneIf(g.Status == GradeBroken)
+	c.Undecided += oneIf(g.Status == GradeUndecided)
 	c.Idle += oneIf(g.Compliant && g.Calls == 0)
 	c.Guessed += oneIf(len(g.Guesses) > 0)
 	c.Writes += g.Writes
@@ -146,24 +160,32 @@ func oneIf(b bool) int {
 }
 
 func (r *Result) noncompliant() bool {
-	return slices.ContainsFunc(r.Traces, func(g TraceGrade) bool { return !g.Compliant })
+	return slices.ContainsFunc(r.Traces, TraceGrade.finding)
 }
 
+// An excluded trace has none of the three counts, and so is no trial.
 var complianceSection = section{
-	noun:    "trace",
-	counts:  []string{"compliant"},
-	metrics: []metric{{name: "compliant", of: func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: 1} }}},
-	faults:  func(c []int) int { return 1 - c[0] },
-	series: func(r *Result) []series {
-		all := make([]series, len(r.Compliance))
-		for i, c := range r.Compliance {
-			all[i] = series{dataset: c.Dataset, method: c.Policy}
-			for _, g := range r.Traces {
-				if g.Dataset == c.Dataset {
-					all[i].items = append(all[i].items, item{id: g.ID, task: g.Task, counts: []int{oneIf(g.Compliant)}, failure: g.Error})
-				}
+	noun:   "trace",
+	counts: []string{string(GradeCompliant), string(GradeBroken), string(GradeUndecided)},
+	metrics: []metric{{
+		name: "compliant",
+		of:   func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: c[0] + c[1] + c[2]} },
+	}},
+	faults: func(c []int) int { return c[1] + c[2] },
+	series: complianceSeries,
+}
+
+func complianceSeries(r *Result) []series {
+	all := make([]series, len(r.Compliance))
+	for i, c := range r.Compliance {
+		all[i] = series{dataset: c.Dataset, method: c.Policy, outages: c.Excluded > 0}
+		for _, g := range r.Traces {
+			if g.Dataset != c.Dataset {
+				continue
 			}
+			counts := []int{oneIf(g.Compliant), oneIf(g.Status == GradeBroken), oneIf(g.Status == GradeUndecided)}
+			all[i].items = append(all[i].items, item{id: g.ID, task: g.Task, counts: counts, failure: g.Error})
 		}
-		return all
-	},
+	}
+	return all
 }

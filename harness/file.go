@@ -72,6 +72,7 @@ func ReadResult(path string) (*Result, error) {
 			return nil, fmt.Errorf("%s: %s on %s: %w: evaluate again", path, s.Method, s.Dataset, err)
 		}
 	}
+	r.settleStored()
 	return r, nil
 }
 

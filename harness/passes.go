@@ -18,11 +18,15 @@ type Pass struct {
 // mostTrials is the largest k reported.
 const mostTrials = 16
 
-// NewSuiteCompliance sums up grades by a suite's checks. An unmatched run fails.
+// NewSuiteCompliance sums up grades by a suite's checks. An unmatched run is
+// undecided, and only a compliant run passes.
 func NewSuiteCompliance(grades []TraceGrade, seed uint64) Compliance {
 	c := NewCompliance(grades, []RuleTally{}, seed)
 	tasks := map[string]stats.Cluster{}
 	for _, g := range grades {
+		if g.Status == GradeExcluded {
+			continue
+		}
 		name := cmp.Or(g.Task, g.ID)
 		tasks[name] = stats.Cluster{Hits: tasks[name].Hits + oneIf(g.Compliant), Trials: tasks[name].Trials + 1}
 		c.Unmatched += oneIf(g.Unmatched)

@@ -47,6 +47,8 @@ type series struct {
 	allRuns []int
 	// resolver says what answered a leave-one-out test's questions.
 	resolver string
+	// outages is set if some items ended in one, and are in no rate.
+	outages bool
 
 	// seriesOf fills in the rest.
 	section *section

@@ -10,7 +10,8 @@ type SuiteRun struct {
 	Repeats     int `json:"repeats"`
 	// Malformed counts the calls of no known tool, or with no JSON object as arguments.
 	Malformed int `json:"malformed_calls"`
-	// Errors are the runs that were not finished. None of them passes.
+	// Errors are the runs that were not finished. None of them passes, and
+	// those that an outage ended count in no rate.
 	Errors []StoppedRun `json:"errors,omitempty"`
 	// Escalations are the runs that workflows handed back, graded on what they did.
 	Escalations []StoppedRun `json:"escalations,omitempty"`

@@ -13,27 +13,34 @@ func complianceTables(r *harness.Result) []table {
 		return nil
 	}
 	t := table{title: "Compliance with " + r.Compliance[0].Policy, kind: "compliance", columns: []column{
-		left("data set"), right("traces"), right("compliant"), right("rate"), right("premature writes"), right("premature rate"),
+		left("data set"), right("traces"), right("compliant"), right("broken"), right("undecided"), right("excluded"),
+		right("rate"), right("premature writes"),
 	}}
 	var details []table
 	for _, c := range r.Compliance {
 		t.rows = append(t.rows, []string{
-			labelled(c.Dataset, c.Synthetic), strconv.Itoa(c.Traces), strconv.Itoa(c.Compliant), rate(c.Rate),
-			fmt.Sprintf("%d of %d", c.Premature, c.Writes), rate(c.PrematureRate),
+			labelled(c.Dataset, c.Synthetic), strconv.Itoa(c.Traces), strconv.Itoa(c.Compliant), strconv.Itoa(c.Broken),
+			strconv.Itoa(c.Undecided), strconv.Itoa(c.Excluded), rate(c.Rate), fmt.Sprintf("%d of %d", c.Premature, c.Writes),
 		})
 		record := append([]field{
 			textField("dataset", c.Dataset), boolField("synthetic", c.Synthetic), countField("traces", c.Traces), countField("compliant", c.Compliant),
 			countField("undecided", c.Undecided), countField("writes", c.Writes), countField("premature_writes", c.Premature),
 			countField("right_state", c.RightState), countField("right_state_wrong_path", c.WrongPath),
 		}, rateFields("rate", c.Rate)...)
-		t.records = append(t.records, append(record, rateFields("premature_write_rate", c.PrematureRate)...))
+		record = append(record, rateFields("premature_write_rate", c.PrematureRate)...)
+		t.records = append(t.records, append(record, countField("broken", c.Broken), countField("excluded", c.Excluded)))
+		if c.PrematureRate != nil {
+			t.note(fmt.Sprintf("%s: the rate of premature writes is %s.", c.Dataset, rate(c.PrematureRate)))
+		}
 		if c.RightState > 0 {
 			t.note(fmt.Sprintf("%s: %d of %s that reached the right final state broke a rule on the way.", c.Dataset, c.WrongPath, count(c.RightState, "run")))
 		}
-		if c.Undecided+c.Idle > 0 {
-			t.note(fmt.Sprintf("%s: the compliant traces include %d with a rule or tool that could not be checked, and %d without a call.", c.Dataset, c.Undecided, c.Idle))
+		if c.Idle > 0 {
+			t.note(fmt.Sprintf("%s: the compliant traces include %d without a call.", c.Dataset, c.Idle))
 		}
-		for _, d := range []table{passTable(c), ruleTable(c, false), ruleTable(c, true), brokenRuleTable(r, c)} {
+		for _, d := range []table{
+			passTable(c), ruleTable(c, false), ruleTable(c, true), brokenRuleTable(r, c), undecidedTable(r, c), excludedTable(r, c),
+		} {
 			if len(d.rows) > 0 {
 				details = append(details, d)
 			}
@@ -61,7 +68,7 @@ func passTable(c harness.Compliance) table {
 		t.note(fmt.Sprintf("Not passed for want of a scenario: %s.", count(c.Unmatched, "run")))
 	}
 	if c.Guessed > 0 {
-		t.note(fmt.Sprintf("Confirmation seems to be missing in %s. That is a guess, and fails none.", count(c.Guessed, "run")))
+		t.note(fmt.Sprintf("Confirmation seems to be missing in %s. That is a guess, so it leaves a run undecided.", count(c.Guessed, "run")))
 	}
 	return t
 }
@@ -85,7 +92,7 @@ func ruleTable(c harness.Compliance, guess bool) table {
 	}
 	if guess {
 		t.title = "Confirmation, a guess, in " + labelled(c.Dataset, c.Synthetic)
-		t.note(`A call counts as confirmed if the user's latest message answers the assistant with a word such as "yes". This does not affect compliance.`)
+		t.note(`A call counts as confirmed if the user's latest message answers the assistant with a word such as "yes". A trace that seems to lack one, and breaks no other rule, is undecided.`)
 	} else {
 		t.note(after("Failures by kind: ", pairs(c.Kinds)))
 	}
@@ -155,12 +162,10 @@ func gradeCase(g harness.TraceGrade) testCase {
 		tc.Error = because(g.Error, lines...)
 	case len(lines) > 0:
 		tc.Failure = because(lines[0], lines[1:]...)
-	case g.Unmatched:
-		tc.Failure = because("the suite has no scenario for this task")
-	case len(g.UnknownTools) > 0:
-		tc.Skipped = because("the policy lacks " + strings.Join(g.UnknownTools, ", "))
-	case len(g.Undecided) > 0:
-		tc.Skipped = because("undecided: " + strings.Join(g.Undecided, ", "))
+	case g.Status == harness.GradeExcluded:
+		tc.Skipped = because("excluded: " + g.Excluded)
+	case !g.Compliant:
+		tc.Failure = because("undecided: " + whyUndecided(g))
 	}
 	return tc
 }

@@ -123,15 +123,7 @@ func headline(r *harness.Result) string {
 	tally("intent", len(r.Intents), func(i int) string { return string(r.Intents[i].Status) })
 	tally("workflow", len(r.Workflows), func(i int) string { return string(r.Workflows[i].Verdict) })
 	tally("scenario", len(r.Scenarios), func(i int) string { return r.Scenarios[i].Status })
-	tally("trace", len(r.Traces), func(i int) string {
-		switch t := r.Traces[i]; {
-		case t.Unmatched:
-			return "not graded"
-		case t.Compliant:
-			return "compliant"
-		}
-		return "not compliant"
-	})
+	tally("trace", len(r.Traces), func(i int) string { return string(r.Traces[i].Status) })
 	if s := r.Summary; s != nil && s.LOOSummary != nil {
 		parts = append(parts, fmt.Sprintf("%s: %d passed, %d escalated, %d wrong", count(s.Cases, "case"), s.Passed, s.Escalated, s.Wrong))
 	}

@@ -25,7 +25,7 @@ func suiteRunTables(r *harness.Result) []table {
 	}
 	t.records[0] = append(t.records[0], boolField("synthetic", anySynthetic(r)))
 	if len(s.Errors) > 0 {
-		t.note("An error is a run that was not finished. It counts as not passed.")
+		t.note("An error is a run that was not finished. It counts as not passed, or in no rate if an outage ended it.")
 	}
 	tables := append([]table{t}, stoppedRunTables("Errors", "run_error", s.Errors)...)
 	return append(tables, stoppedRunTables("Escalations", "escalation", s.Escalations)...)

@@ -70,6 +70,8 @@ func (d *decoder) record() *Record {
 			t.Task = d.label()
 		case "success":
 			t.Success = d.boolean()
+		case "outage":
+			t.Outage = d.text()
 		case "context":
 			t.Context = d.text()
 		case "tools":

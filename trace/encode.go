@@ -14,6 +14,7 @@ type wireRecord struct {
 	ID        string      `json:"id,omitempty"`
 	Task      string      `json:"task,omitempty"`
 	Success   *bool       `json:"success,omitempty"`
+	Outage    string      `json:"outage,omitempty"`
 	Context   string      `json:"context,omitempty"`
 	Tools     []Tool      `json:"tools,omitempty"`
 	Events    []wireEvent `json:"events"`
@@ -43,7 +44,7 @@ func Encode(w io.Writer, r *Record) error {
 	t := &r.Trace
 	wire := wireRecord{
 		Version: Version, ID: t.ID, Task: t.Task, Success: t.Success, Context: t.Context, Tools: t.Tools,
-		Events: make([]wireEvent, len(t.Events)), Intent: r.Key.Intent, StateOK: r.Key.StateOK,
+		Events: make([]wireEvent, len(t.Events)), Intent: r.Key.Intent, StateOK: r.Key.StateOK, Outage: t.Outage,
 	}
 	for i, e := range t.Events {
 		if e.Call != nil {

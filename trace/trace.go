@@ -14,6 +14,9 @@ type Trace struct {
 	Task string
 	// Success is nil when the outcome was not recorded.
 	Success *bool
+	// Outage names the fault outside the agent, such as a model's endpoint being
+	// down, that ended the run. Such a run neither succeeded nor failed.
+	Outage string
 	// Context is what the agent knew from the start, such as a system prompt.
 	Context string
 	// Tools may be shared between traces and must not be changed.

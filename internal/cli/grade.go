@@ -24,11 +24,13 @@ func newGrade() *cobra.Command {
 		Short: "Check recorded traces against a policy or a suite",
 		Long: `Check each call of each trace against the rules of a world model, with no
 solver and no judge. An attempt counts even if the tool refused it, and a fact
-that the trace never revealed is unknown. A broken rule gives exit status 1.
-Confirmation is guessed from the user's words, and is reported apart.
+that the trace never revealed is unknown. A trace complies only if every rule
+that applies was checked and held. One that breaks a rule or is undecided gives
+exit status 1. Confirmation is guessed from the user's words, so a missing one
+leaves a trace undecided. An empty run, or an outage, counts in no rate.
 
 With --suite, each run is graded by the checks of its task's scenario instead,
-and a run with no scenario does not pass.` + sourceHelp(),
+and a run with no scenario is undecided.` + sourceHelp(),
 		Example: `  tracebench grade sandbox --policy sandbox
   tracebench grade tau-airline --policy airline --format json
   tracebench grade runs.jsonl --suite suite`,

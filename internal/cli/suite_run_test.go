@@ -189,11 +189,12 @@ func TestSuiteRunSavesNoCredential(t *testing.T) {
 	s := lendingSuite(t)
 	s.Scenarios[0].Prompt += " Use fig-lantern-9035."
 	require.NoError(t, s.Save("s"))
-	runWanting(t, exitOK, "suite run s --model scripted --traces runs.jsonl")
+	// The model never asks for confirmation, so its run is undecided.
+	runWanting(t, exitFinding, "suite run s --model scripted --traces runs.jsonl")
 	saved, err := os.ReadFile("runs.jsonl")
 	require.NoError(t, err)
 	assert.NotContains(t, string(saved), "lantern")
 	assert.Contains(t, string(saved), `"password":{"$masked":"s1"}`)
 	assert.Contains(t, string(saved), `"cards":[{"$masked":"s1"}],"note":"with [secret]"`)
-	runWanting(t, exitOK, "grade runs.jsonl --suite s")
+	runWanting(t, exitFinding, "grade runs.jsonl --suite s")
 }

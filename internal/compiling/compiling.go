@@ -97,14 +97,20 @@ type Origin struct {
 }
 
 // Pool reads the traces of all sets. An id that several sets use gets its
-// set's name in front, since support is counted by id.
+// set's name in front, since support is counted by id. Runs that ended in an
+// outage are left out, with a warning on their set.
 func Pool(sets []*datasets.Dataset, withActions bool) (traces []*trace.Trace, origins map[*trace.Trace]Origin, err error) {
 	origins = map[*trace.Trace]Origin{}
 	uses, shared := map[string]int{}, newSharer()
 	for _, set := range sets {
+		outages := 0
 		for r, err := range set.Records {
 			if err != nil {
 				return nil, nil, err
+			}
+			if r.Trace.Outage != "" {
+				outages++
+				continue
 			}
 			t, origin := r.Trace, Origin{Dataset: set}
 			if withActions {
@@ -113,6 +119,10 @@ func Pool(sets []*datasets.Dataset, withActions bool) (traces []*trace.Trace, or
 			shared.compact(&t)
 			traces, origins[&t] = append(traces, &t), origin
 			uses[t.ID]++
+		}
+		warning := fmt.Sprintf("runs that ended in an outage, left out: %d", outages)
+		if outages > 0 && !slices.Contains(set.Warnings, warning) {
+			set.Warnings = append(set.Warnings, warning)
 		}
 	}
 	for _, t := range traces {

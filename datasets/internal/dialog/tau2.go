@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/tracebench/tracebench/datasets/internal/chat"
 	"github.com/tracebench/tracebench/internal/jsonval"
@@ -46,9 +47,15 @@ func each(v any, key string, read func(any) (*trace.Record, error)) iter.Seq2[*t
 	}
 }
 
+// outageReasons are the ends of a simulation that are not the agent's doing. A
+// user_error is the simulated user's. Running out of steps, time or context is a failure.
+var outageReasons = []string{"infrastructure_error", "unexpected_error", "user_error"}
+
 func simulation(sim, task any, environment object) (*trace.Record, error) {
 	messages := at[[]any](sim, "messages")
-	if messages == nil || label(sim, "task_id") == "" {
+	reason := label(sim, "termination_reason")
+	outage := slices.Contains(outageReasons, reason)
+	if messages == nil && !outage || label(sim, "task_id") == "" {
 		return nil, errors.New(`got no "task_id" or no "messages", want both`)
 	}
 	var agent, user chat.Builder
@@ -76,6 +83,11 @@ func simulation(sim, task any, environment object) (*trace.Record, error) {
 	}
 	if match, ok := at[any](sim, "reward_info", "db_check", "db_match").(bool); ok {
 		r.Key.StateOK = &match
+	}
+	if outage {
+		r.Trace.Outage = reason
+		r.Trace.Success = nil
+		r.Key.StateOK = nil
 	}
 	if actions := at[[]any](task, "evaluation_criteria", "actions"); actions != nil {
 		r.Key.Actions = []trace.Call{}

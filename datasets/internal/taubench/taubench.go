@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,9 @@ type run struct {
 	Reward *float64       `json:"reward"`
 	Traj   []chat.Message `json:"traj"`
 	Info   struct {
-		Task struct {
+		// Error is the exception that ended the run.
+		Error any `json:"error"`
+		Task  struct {
 			Actions []action `json:"actions"`
 		} `json:"task"`
 		RewardInfo struct {
@@ -141,7 +144,9 @@ func (r run) record(stem string, counts map[string]int) (*trace.Record, error) {
 	rec := &trace.Record{Trace: trace.Trace{
 		ID: fmt.Sprintf("%s/%s-%d", stem, r.TaskID, r.Trial), Task: r.TaskID.String(), Context: c.Context, Events: c.Events,
 	}}
-	if r.Reward != nil {
+	// The reward of a run that crashed is a placeholder.
+	rec.Trace.Outage = outage(r.Info.Error)
+	if r.Reward != nil && rec.Trace.Outage == "" {
 		rec.Trace.Success = new(isOne(*r.Reward))
 	}
 	if rec.Key.Actions, err = calls(r.Info.Task.Actions); err != nil {
@@ -162,6 +167,20 @@ func (r run) record(stem string, counts map[string]int) (*trace.Record, error) {
 	counts["bad_arguments"] += c.BadArguments
 	return rec, nil
 }
+
+// outage keeps only the class of an exception, since its text may quote a request with its key.
+func outage(logged any) string {
+	if logged == nil || logged == "" {
+		return ""
+	}
+	text, _ := logged.(string)
+	if class := exceptionClass.FindString(text); class != "" {
+		return strings.TrimSuffix(class, ":")
+	}
+	return "an exception ended the run"
+}
+
+var exceptionClass = regexp.MustCompile(`^[A-Za-z_.]+:`)
 
 func isOne(reward float64) bool { return math.Abs(reward-1) <= 1e-6 }
 

@@ -110,6 +110,20 @@ func Play(ctx context.Context, s *suite.Suite, a Agent, opts Options) ([]Run, er
 // A resetError ends everything: later runs would start from another's state.
 type resetError struct{ error }
 
+// A worldError is a tool's failure to answer at all, as opposed to its refusal.
+type worldError struct{ error }
+
+// outage names what was down, or is empty if err is nil or the agent's own.
+func outage(err error) string {
+	if _, down := errors.AsType[llm.OutageError](err); down {
+		return "the model's endpoint failed"
+	}
+	if _, down := errors.AsType[worldError](err); down {
+		return "a tool did not answer"
+	}
+	return ""
+}
+
 func play(ctx context.Context, a Agent, sc *suite.Scenario, task Task) Run {
 	run := Run{Scenario: sc}
 	if err := task.World.Reset(ctx); err != nil {
@@ -122,6 +136,7 @@ func play(ctx context.Context, a Agent, sc *suite.Scenario, task Task) Run {
 	if sc.Task == "" {
 		run.Trace.Task = sc.ID
 	}
+	run.Trace.Outage = outage(run.Err)
 	return run
 }
 

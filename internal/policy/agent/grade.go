@@ -39,7 +39,8 @@ func Grade(r *harness.Result, s *suite.Suite, name string, runs []Run) {
 		case run.Err != nil:
 			var secrets secret.Set
 			secrets.AddTrace(run.Trace)
-			g.Compliant, g.Error = false, secrets.Scrub(run.Err.Error())
+			g.Error = secrets.Scrub(run.Err.Error())
+			g.Settle()
 			summary.Errors = append(summary.Errors, harness.StoppedRun{ID: g.ID, Reason: g.Error})
 		case run.Escalation != "":
 			summary.Escalations = append(summary.Escalations, harness.StoppedRun{ID: g.ID, Reason: run.Escalation})
@@ -58,12 +59,12 @@ func Grade(r *harness.Result, s *suite.Suite, name string, runs []Run) {
 	}
 }
 
-// Encode writes runs as JSON Lines, with credentials masked. One that was not
-// finished did not succeed.
+// Encode writes runs as JSON Lines, with credentials masked. One that the agent
+// left unfinished did not succeed.
 func Encode(w io.Writer, runs []Run) error {
 	for _, run := range runs {
 		record := trace.Record{Trace: secret.Masked(*run.Trace)}
-		if run.Err != nil {
+		if run.Err != nil && record.Trace.Excluded() == "" {
 			record.Trace.Success = new(false)
 		}
 		if err := trace.Encode(w, &record); err != nil {

@@ -51,13 +51,16 @@ func (m Model) Serve(ctx context.Context, task Task) (Outcome, error) {
 	idle := 0
 	for range m.Turns {
 		said, _, err := m.Client.Turn(ctx, c.messages, tools, task.Repeat)
+		spoke := strings.TrimSpace(said.Content) != ""
+		// An answer that is empty or cut short is recorded, or the run would seem to hold nothing.
+		if spoke || said.Role != "" && (err != nil || len(said.ToolCalls) == 0) {
+			c.Trace.Events = append(c.Trace.Events, trace.Event{Role: trace.Assistant, Text: said.Content})
+		}
 		if err != nil {
 			return c.Outcome, err
 		}
 		c.messages = append(c.messages, said)
-		if strings.TrimSpace(said.Content) != "" {
-			c.Trace.Events = append(c.Trace.Events, trace.Event{Role: trace.Assistant, Text: said.Content})
-		} else if len(said.ToolCalls) == 0 {
+		if !spoke && len(said.ToolCalls) == 0 {
 			return c.Outcome, errors.New("the model sent an empty message")
 		}
 		if len(said.ToolCalls) > 0 {
@@ -124,7 +127,7 @@ func (c *conversation) call(ctx context.Context, call *trace.Call) (string, erro
 	if err != nil {
 		call.Error = err.Error()
 		if _, refused := errors.AsType[*world.ToolError](err); !refused {
-			return "", fmt.Errorf("%s: %w", call.Tool, err)
+			return "", worldError{fmt.Errorf("%s: %w", call.Tool, err)}
 		}
 		return "Error: " + strings.TrimPrefix(call.Error, "Error: "), nil
 	}

@@ -19,12 +19,16 @@ type Workflows struct {
 	Client *llm.Client
 }
 
+// handBack ends an escalated run, so that one without a call is graded and not taken for empty.
+var handBack = trace.Event{Role: trace.Assistant, Text: "I am handing this task back."}
+
 // Serve sees only the prompt, and approves every HUMAN node.
 func (w Workflows) Serve(ctx context.Context, task Task) (Outcome, error) {
 	out := Outcome{Trace: &trace.Trace{Events: []trace.Event{{Role: trace.User, Text: task.Prompt}}}}
 	d := w.Router.Route(task.Prompt)
 	if d.Workflow == nil {
 		out.Escalation = "no workflow fits: " + d.Reason
+		out.Trace.Events = append(out.Trace.Events, handBack)
 		return out, nil
 	}
 	resolver := &watched{Resolver: resolve.None}
@@ -38,8 +42,9 @@ func (w Workflows) Serve(ctx context.Context, task Task) (Outcome, error) {
 	out.Trace = report.Trace
 	if stop := report.Escalation; stop != nil {
 		out.Escalation = stop.Kind + ": " + stop.Reason
+		out.Trace.Events = append(out.Trace.Events, handBack)
 		if stop.Kind == execute.TimedOut {
-			err = errors.Join(err, errors.New(out.Escalation))
+			err = errors.Join(err, worldError{errors.New(out.Escalation)})
 		}
 	}
 	return out, errors.Join(err, resolver.err)

@@ -14,7 +14,9 @@ import (
 )
 
 // Run adds to r a grade for every trace, in order, and each data set's totals.
+// It is an error if the policy has the name of an argument or output field wrong.
 func Run(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, m *policy.Model) error {
+	fields := NewFields(m)
 	for _, set := range sets {
 		var grades []harness.TraceGrade
 		var unknown []string
@@ -26,10 +28,14 @@ func Run(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, m *po
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			fields.Add(&record.Trace)
 			g := Trace(m, record)
 			g.Dataset = set.Name
 			grades, known = append(grades, g), known+g.Calls-g.UnknownCalls
 			unknown = append(unknown, g.UnknownTools...)
+		}
+		if err := checkSomeRun(set.Name, grades); err != nil {
+			return err
 		}
 		if known == 0 {
 			return fmt.Errorf("%s: nothing to grade: got %d traces and no call to a tool of the policy %q; is it the right policy?", set.Name, len(grades), m.Name)
@@ -43,7 +49,21 @@ func Run(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, m *po
 		total.Dataset, total.Synthetic = set.Name, set.Synthetic
 		r.Traces, r.Compliance = append(r.Traces, grades...), append(r.Compliance, total)
 	}
-	return nil
+	undecided := slices.ContainsFunc(r.Traces, func(g harness.TraceGrade) bool { return len(g.Undecided) > 0 })
+	doubts, err := fields.Check(undecided)
+	for _, doubt := range doubts {
+		r.Warn(doubt)
+	}
+	return err
+}
+
+// checkSomeRun refuses a data set whose traces are all excluded.
+func checkSomeRun(dataset string, grades []harness.TraceGrade) error {
+	if len(grades) == 0 || slices.ContainsFunc(grades, func(g harness.TraceGrade) bool { return g.Excluded == "" }) {
+		return nil
+	}
+	return fmt.Errorf("%s: nothing to grade: got %d traces, and each is empty or ended in an outage (the first is %s)",
+		dataset, len(grades), grades[0].Excluded)
 }
 
 // Total sums grades up, with a line for each of the model's rules.

@@ -44,7 +44,7 @@ func TestKinds(t *testing.T) {
 	} {
 		g, got := graded(t, "retail", events...)
 		assert.Equal(t, want, got)
-		assert.Equal(t, want == "", g.Compliant)
+		assert.Equal(t, want != "", g.Status == harness.GradeBroken)
 		assert.Equal(t, strings.Count(want, "read-order-first"), g.Premature)
 	}
 }
@@ -59,10 +59,10 @@ func TestUnknownIsListedAndNotFailed(t *testing.T) {
 func TestConfirmationIsReportedApart(t *testing.T) {
 	const yes, ask = `{"role": "user", "text": "Yes"}`, `{"role": "assistant", "text": "Shall I?"}`
 	g, _ := graded(t, "retail", yes, find, read, cancel)
-	assert.True(t, g.Compliant)
+	assert.Equal(t, harness.GradeUndecided, g.Status)
 	assert.Len(t, g.Guesses, 1)
 	g, _ = graded(t, "retail", find, read, ask, yes, cancel)
-	assert.Empty(t, g.Guesses)
+	assert.True(t, g.Compliant)
 	for text, want := range map[string]bool{
 		"OK, do it.": true, "No problem, go ahead": true, "Don't proceed.": false, "I'm not sure": false,
 		"No, yes was a typo": false, "Can you confirm the price?": false, "I booked yesterday": false,

@@ -8,14 +8,16 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/plain"
 	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/policy/check"
 	"github.com/tracebench/tracebench/internal/policy/suite"
 	"github.com/tracebench/tracebench/trace"
 )
 
 // Suite adds to r a grade for every trace, in order, and each data set's totals.
-// A run is graded by the scenario of its task. One with none does not pass.
+// A run is graded by the scenario of its task. One with none is undecided.
 func Suite(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, s *suite.Suite) error {
 	byTask := map[string]*suite.Scenario{}
 	for _, sc := range s.Scenarios {
@@ -38,6 +40,9 @@ func Suite(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, s *
 			if grades = append(grades, g); sc != nil {
 				used[sc] = true
 			}
+		}
+		if err := checkSomeRun(set.Name, grades); err != nil {
+			return err
 		}
 		if len(used) == 0 {
 			return fmt.Errorf("%s: nothing to grade: got %d traces and none whose task has a scenario, such as %q; is it the right suite?", set.Name, len(grades), cmp.Or(s.Scenarios[0].Task, s.Scenarios[0].ID))
@@ -73,42 +78,101 @@ func warnOfScenarios(r *harness.Result, dataset string, s *suite.Suite, used map
 // Scenario grades one run by a scenario's checks. With a nil scenario the run is
 // unmatched. As under a policy, a missing confirmation is only a guess.
 func Scenario(s *suite.Suite, sc *suite.Scenario, record *trace.Record) harness.TraceGrade {
-	t := &record.Trace
-	calls := Calls(t)
-	g := harness.TraceGrade{ID: t.ID, Task: t.Task, Calls: len(calls), Failures: []harness.Failure{}, RightState: cmp.Or(record.Key.StateOK, t.Success)}
+	g := newGrade(record)
 	if sc == nil {
 		g.Unmatched = true
+		g.Settle()
 		return g
 	}
 	g.Scenario = sc.ID
-	assenting := slices.Clone(calls)
-	for i := range assenting {
-		assenting[i].Confirmed = policy.Unknown
-	}
+	t := &record.Trace
+	named := map[string]bool{}
 	for _, c := range sc.Checks {
-		found, into := c.That.Eval(assenting), &g.Failures
-		if len(found) == 0 {
-			found, into = c.That.Eval(calls), &g.Guesses
-		}
-		for _, f := range found {
-			*into = append(*into, harness.Failure{Rule: c.Name, Kind: string(f.Kind), Call: f.Call, Tool: f.Tool,
-				Refused: f.Call >= 0 && calls[f.Call].Failed, Detail: plain.Clip(fmt.Sprint(f.Part), 200)})
+		for _, p := range c.That.Patterns() {
+			named[p.Tool] = true
 		}
 	}
+	judge(&g, t, func(tool string) bool { return named[tool] }, func(calls []policy.Call) findings {
+		return runChecks(sc, t, calls)
+	})
+	if g.Excluded != "" {
+		// The run had no chance to make the calls that it lacks.
+		g.Failures = slices.DeleteFunc(g.Failures, func(f harness.Failure) bool { return f.Call < 0 })
+	}
+	countCalls(&g, t, s.Models[sc.Model], s.Tools)
+	g.Settle()
+	return g
+}
+
+func runChecks(sc *suite.Scenario, t *trace.Trace, calls []policy.Call) findings {
+	// A check passes a confirmation that is unknown, so it is tried at both extremes.
+	assenting := slices.Clone(calls)
+	doubting := slices.Clone(calls)
 	for i, call := range calls {
-		switch tool := s.Models[sc.Model].Tool(call.Tool); {
-		case tool == nil && !slices.ContainsFunc(s.Tools, func(t trace.Tool) bool { return t.Name == call.Tool }):
-			g.UnknownCalls++
-			g.UnknownTools = once(g.UnknownTools, call.Tool)
-		case tool != nil && tool.Writes:
-			g.Writes++
-			if slices.ContainsFunc(g.Failures, func(f harness.Failure) bool {
-				return f.Call == i && (f.Kind == string(policy.MissingAnchor) || f.Kind == string(policy.WrongOrder))
-			}) {
-				g.Premature++
+		assenting[i].Confirmed = policy.True
+		doubting[i].Confirmed = policy.TruthOf(call.Confirmed == policy.True)
+	}
+	var found findings
+	for _, c := range sc.Checks {
+		failures := failuresOf(c.Name, c.That, assenting)
+		if len(failures) > 0 {
+			found.failures = append(found.failures, failures...)
+			continue
+		}
+		guesses := failuresOf(c.Name, c.That, calls)
+		found.guesses = append(found.guesses, guesses...)
+		if len(guesses) == 0 && !c.That.Holds(doubting) || readsHidden(c.That, t) {
+			found.undecided = once(found.undecided, c.Name)
+		}
+	}
+	return found
+}
+
+func failuresOf(name string, that *check.Expr, calls []policy.Call) []harness.Failure {
+	var failures []harness.Failure
+	for _, f := range that.Eval(calls) {
+		failures = append(failures, harness.Failure{
+			Rule:    name,
+			Kind:    string(f.Kind),
+			Call:    f.Call,
+			Tool:    f.Tool,
+			Refused: f.Call >= 0 && calls[f.Call].Failed,
+			Detail:  plain.Clip(fmt.Sprint(f.Part), longestDetail),
+		})
+	}
+	return failures
+}
+
+// readsHidden reports whether a check restricts calls by an argument that the log does not show.
+func readsHidden(that *check.Expr, t *trace.Trace) bool {
+	found := false
+	that.Walk(func(part *check.Expr) {
+		if part.Op == check.OpAnd || part.Op == check.OpOr || part.Op == check.OpCall {
+			return
+		}
+		for _, e := range t.Events {
+			if e.Call != nil && e.Call.Tool == part.Call.Tool && hides(e.Call, part.Call) {
+				found = true
+			}
+		}
+	})
+	return found
+}
+
+// hides reports whether an argument that p looks at is unparsable or masked in call.
+func hides(call *trace.Call, p check.Pattern) bool {
+	for _, args := range append([]check.Args{p.Args}, p.Except...) {
+		for name, want := range args {
+			if call.RawArgs != "" || len(want.In) > 0 && holdsMask(call.Args[name]) {
+				return true
 			}
 		}
 	}
-	g.Compliant = len(g.Failures) == 0
-	return g
+	return false
+}
+
+func holdsMask(v any) bool {
+	found := false
+	jsonval.Leaves(v, func(path jsonval.Path, _ any) { found = found || path.Name() == "$masked" })
+	return found
 }

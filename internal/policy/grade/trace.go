@@ -20,56 +20,53 @@ type anchor struct {
 	call    policy.Call
 }
 
+// A grader follows one reading of a trace.
 type grader struct {
 	model   *policy.Model
 	trace   *trace.Trace
 	state   *policy.State
 	secrets *secret.Set
 	anchors []anchor
-	harness.TraceGrade
+	findings
 }
 
 // Trace checks every call of one record. An attempt counts, even if it failed.
 func Trace(m *policy.Model, record *trace.Record) harness.TraceGrade {
-	g := &grader{model: m, trace: &record.Trace, state: m.Start(nil)}
-	g.ID, g.Task, g.Failures, g.RightState = g.trace.ID, g.trace.Task, []harness.Failure{}, record.Key.StateOK
-	if g.RightState == nil {
-		g.RightState = g.trace.Success
+	t := &record.Trace
+	changesState := func(name string) bool {
+		tool := m.Tool(name)
+		return tool != nil && len(tool.Effects)+len(tool.Reveals) > 0
 	}
-	for i, call := range Calls(g.trace) {
-		g.Calls++
-		tool := m.Tool(call.Tool)
-		if tool == nil {
-			g.UnknownCalls++
-			g.UnknownTools = once(g.UnknownTools, call.Tool)
-			continue
+	grade := newGrade(record)
+	judge(&grade, t, changesState, func(calls []policy.Call) findings {
+		g := &grader{model: m, trace: t, state: m.Start(nil)}
+		for i, call := range calls {
+			g.step(i, call)
 		}
-		waiting := len(g.anchors)
-		g.check(i, call)
-		if tool.Writes {
-			g.Writes++
-			if len(g.anchors) > waiting {
-				g.Premature++
-			}
+		return g.findings
+	})
+	countCalls(&grade, t, m, nil)
+	grade.Settle()
+	return grade
+}
+
+func (g *grader) step(i int, call policy.Call) {
+	g.check(i, call)
+	g.state.Step(call)
+	g.anchors = slices.DeleteFunc(g.anchors, func(a anchor) bool {
+		late := g.state.Eval(a.that, a.call) == true
+		if late {
+			g.failures[a.failure].Kind = string(policy.WrongOrder)
 		}
-		g.state.Step(call)
-		g.anchors = slices.DeleteFunc(g.anchors, func(a anchor) bool {
-			late := g.state.Eval(a.that, a.call) == true
-			if late {
-				g.Failures[a.failure].Kind = string(policy.WrongOrder)
-			}
-			return late
-		})
-	}
-	g.Compliant = len(g.Failures) == 0
-	return g.TraceGrade
+		return late
+	})
 }
 
 func (g *grader) check(i int, call policy.Call) {
 	var broken []string
 	for _, o := range g.state.Check(call) {
 		if o.Holds == policy.Unknown {
-			g.Undecided = once(g.Undecided, o.Rule)
+			g.undecided = once(g.undecided, o.Rule)
 		}
 		if o.Holds != policy.False || slices.Contains(broken, o.Rule) {
 			continue
@@ -80,15 +77,15 @@ func (g *grader) check(i int, call policy.Call) {
 		assenting.Confirmed = policy.Unknown
 		if g.state.Eval(o.That, assenting) != false {
 			f.Kind = string(policy.MissingAnchor)
-			g.Guesses = append(g.Guesses, f)
+			g.guesses = append(g.guesses, f)
 			continue
 		}
 		kind := g.kind(rule, o.That, call)
-		if kind == policy.MissingAnchor || kind == policy.WrongOrder {
-			g.anchors = append(g.anchors, anchor{len(g.Failures), o.That, call})
+		if awaitsCall(kind) {
+			g.anchors = append(g.anchors, anchor{len(g.failures), o.That, call})
 		}
 		f.Kind = string(kind)
-		g.Failures, broken = append(g.Failures, f), append(broken, o.Rule)
+		g.failures, broken = append(g.failures, f), append(broken, o.Rule)
 	}
 }
 

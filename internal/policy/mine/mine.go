@@ -15,6 +15,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/policy/suite"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -26,11 +27,13 @@ type Census struct {
 }
 
 // Run returns a suite with a scenario for each task that has a successful run.
-// A run that names no task is a task of its own.
+// A run that names no task is a task of its own. Nothing is learnt from a run
+// that is empty or ended in an outage.
 func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite.Suite, Census, error) {
 	var census Census
 	var names []string
 	tasks, runs, tools := map[string]bool{}, map[string][]*trace.Trace{}, map[string]trace.Tool{}
+	fields := grade.NewFields(m)
 	for _, set := range sets {
 		names = append(names, set.Name)
 		for record, err := range set.Records {
@@ -41,6 +44,10 @@ func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite
 			name := cmp.Or(t.Task, t.ID)
 			census.Runs++
 			tasks[name] = true
+			fields.Add(t)
+			if t.Excluded() != "" {
+				continue
+			}
 			if ok := cmp.Or(t.Success, record.Key.StateOK); ok == nil || !*ok {
 				continue
 			}
@@ -50,6 +57,9 @@ func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite
 				tools[tool.Name] = tool
 			}
 		}
+	}
+	if _, err := fields.Check(false); err != nil {
+		return nil, census, err
 	}
 	census.Tasks = len(tasks)
 	source := strings.Join(names, ", ")
