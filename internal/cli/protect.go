@@ -176,6 +176,30 @@ func isReportFile(name string) bool {
 	return slices.ContainsFunc(reports.Formats(), func(format string) bool { return fileOf(format) == name })
 }
 
+// checkReportLinks refuses a link in dir through which [saveAll] would replace
+// an input or another of its files.
+func checkReportLinks(cmd *cobra.Command, dir string) error {
+	top, _ := fs.Glob(os.DirFS(dir), "*")
+	nested, _ := fs.Glob(os.DirFS(dir), "*/*")
+	names := slices.DeleteFunc(append(top, nested...), func(name string) bool { return !isReportFile(name) })
+	for _, name := range names {
+		link := output{"out", filepath.Join(dir, name)}
+		if _, err := os.Readlink(link.path); err != nil {
+			continue
+		}
+		var others []output
+		for _, other := range names {
+			if other != name {
+				others = append(others, output{"out", filepath.Join(dir, other)})
+			}
+		}
+		if lost := link.victim(cmd, others, nil); lost != "" {
+			return fmt.Errorf("%s is a link, and would overwrite %s: remove it", link.path, lost)
+		}
+	}
+	return nil
+}
+
 // holds reports whether dir reaches the file, through any links.
 func holds(dir string, file fs.FileInfo, visited map[string]bool) bool {
 	place := fileset.Resolve(dir)

@@ -120,7 +120,7 @@ func (f *reproduceFlags) check(cmd *cobra.Command) error {
 	if f.dir == "" {
 		return nil
 	}
-	return checkFolder(f.dir)
+	return errors.Join(checkFolder(f.dir), checkReportLinks(cmd, f.dir))
 }
 
 // corporaOf lists what the named experiments need. No names means all.

@@ -46,7 +46,7 @@ func alone(dir string, work func() error) error {
 	if err := lock.Lock(); err != nil {
 		return err
 	}
-	defer lock.Unlock()
+	defer lock.Close()
 	if err := finish(dir); err != nil {
 		return fmt.Errorf("%s: a change of this folder was cut short, and cannot be finished: %w", dir, err)
 	}
