@@ -130,7 +130,7 @@ func (c *Compliance) add(g TraceGrade) {
 	right := g.RightState != nil && *g.RightState
 	c.Compliant += oneIf(g.Compliant)
 	c.Broken += oneIf(g.Status == GradeBroken)
-	c.Undecided += oneIf(g.Status == GradeUndecided)
+	c.Undecided += oneIf(g.undecided())
 	c.Idle += oneIf(g.Compliant && g.Calls == 0)
 	c.Guessed += oneIf(len(g.Guesses) > 0)
 	c.Writes += g.Writes
@@ -183,7 +183,7 @@ func complianceSeries(r *Result) []series {
 			if g.Dataset != c.Dataset {
 				continue
 			}
-			counts := []int{oneIf(g.Compliant), oneIf(g.Status == GradeBroken), oneIf(g.Status == GradeUndecided)}
+			counts := []int{oneIf(g.Compliant), oneIf(g.Status == GradeBroken), oneIf(g.undecided())}
 			all[i].items = append(all[i].items, item{id: g.ID, task: g.Task, counts: counts, failure: g.Error})
 		}
 	}

@@ -33,6 +33,11 @@ func (g *TraceGrade) Settle() {
 	g.Compliant = g.Status == GradeCompliant
 }
 
+// undecided takes in a grade that was never settled, which must not drop out of a rate.
+func (g TraceGrade) undecided() bool {
+	return !g.Compliant && g.Status != GradeBroken && g.Status != GradeExcluded
+}
+
 // finding is false for an outage in a recording, unless the run broke a rule first.
 func (g TraceGrade) finding() bool {
 	if g.Status == GradeExcluded {

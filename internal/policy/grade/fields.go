@@ -51,6 +51,8 @@ type field struct {
 	others  map[string]int
 }
 
+func (f *field) path() jsonval.Path { return append(slices.Clone(f.parent), jsonval.Step{Key: f.key}) }
+
 // NewFields returns a Fields that has seen no call.
 func NewFields(m *policy.Model) *Fields {
 	f := &Fields{model: m, byTool: map[string][]*field{}}
@@ -176,9 +178,9 @@ func valuesAt(v any, path jsonval.Path) []any {
 }
 
 // Check returns an error for the names that the policy has wrong, and a sentence
-// for each absent one that may be merely optional. Those matter only if some
-// rule was undecided.
-func (f *Fields) Check(undecided bool) (doubts []string, err error) {
+// for each absent one that may be merely optional. Those matter only if one of
+// the undecided rules turns on them.
+func (f *Fields) Check(undecided []string) (doubts []string, err error) {
 	absent := slices.DeleteFunc(slices.Clone(f.all), func(want *field) bool { return want.seen || want.lacking == 0 })
 	// One wrong name is often given to several tools, so their calls count together.
 	respelt := map[string]int{}
@@ -187,13 +189,14 @@ func (f *Fields) Check(undecided bool) (doubts []string, err error) {
 			respelt[want.key] += want.lacking
 		}
 	}
+	needed := needsOf(f.model, undecided)
 	var faults []error
 	for _, want := range absent {
 		wrong := want.unlisted || f.isRespelt(want) && respelt[want.key] >= leastRespelt
 		switch {
-		case wrong || undecided && want.lacking >= leastLacking:
+		case wrong || needed.has(want) && want.lacking >= leastLacking:
 			faults = append(faults, errors.New(f.describe(want)))
-		case undecided:
+		case needed.has(want):
 			doubts = append(doubts, f.describe(want))
 		}
 	}
@@ -231,9 +234,8 @@ func (f *Fields) describe(want *field) string {
 	if want.output {
 		noun = "output field"
 	}
-	name := append(slices.Clone(want.parent), jsonval.Step{Key: want.key})
 	text := fmt.Sprintf("the policy %q names the %s %q of %s, which no call has (%d checked)",
-		f.model.Name, noun, name.String(), want.tool, want.lacking)
+		f.model.Name, noun, want.path().String(), want.tool, want.lacking)
 	if near := f.nearest(want); near != "" {
 		return fmt.Sprintf("%s: did you mean %q?", text, near)
 	}

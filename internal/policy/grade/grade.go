@@ -49,7 +49,12 @@ func Run(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, m *po
 		total.Dataset, total.Synthetic = set.Name, set.Synthetic
 		r.Traces, r.Compliance = append(r.Traces, grades...), append(r.Compliance, total)
 	}
-	undecided := slices.ContainsFunc(r.Traces, func(g harness.TraceGrade) bool { return len(g.Undecided) > 0 })
+	var undecided []string
+	for _, g := range r.Traces {
+		for _, rule := range g.Undecided {
+			undecided = once(undecided, rule)
+		}
+	}
 	doubts, err := fields.Check(undecided)
 	for _, doubt := range doubts {
 		r.Warn(doubt)

@@ -147,12 +147,14 @@ func TestOnlyAWrongNameIsAnError(t *testing.T) {
 		tools  []trace.Tool
 		want   string
 	}{
-		"a slip":          {events: times(2, payWith(`"ammount": 1`)), want: `argument "amount" of pay, which no call has (2 checked): did you mean "ammount"?`},
-		"another case":    {events: times(2, `{"call": "account", "output": {"dailyLimit": 1}}`), want: `output field "daily_limit"`},
-		"another word":    {events: times(leastLacking, payWith(optional+`"amount_due": 1`)), want: `did you mean "amount_due"?`},
-		"not in a schema": {events: times(1, payWith(`"sum": 1`)), tools: schema("sum", "line2", "min_fee"), want: `"amount"`},
+		"a slip":            {events: times(2, payWith(`"ammount": 1`)), want: `argument "amount" of pay, which no call has (2 checked): did you mean "ammount"?`},
+		"another case":      {events: times(2, `{"call": "account", "output": {"dailyLimit": 1}}`), want: `output field "daily_limit"`},
+		"another word":      {events: times(leastLacking, payWith(optional+`"amount_due": 1`)), want: `did you mean "amount_due"?`},
+		"through the state": {events: times(leastLacking, `{"call": "account", "output": {"cap": 1}}`), want: `"daily_limit"`},
+		"not in a schema":   {events: times(1, payWith(`"sum": 1`)), tools: schema("sum", "line2", "min_fee"), want: `"amount"`},
 
 		"optional":         {events: times(5, pay)},
+		"no rule needs it": {events: times(leastLacking, pay)},
 		"siblings":         {events: times(5, payWith(`"amount": 1, "line1": "a", "max_fee": 1`))},
 		"in a schema":      {events: times(leastLacking, pay), tools: schema("amount", "line2", "min_fee")},
 		"one mistake":      {events: times(1, payWith(`"Amount": 1`))},
@@ -164,7 +166,7 @@ func TestOnlyAWrongNameIsAnError(t *testing.T) {
 		record.Trace.Tools = c.tools
 		fields := NewFields(payModel(t))
 		fields.Add(&record.Trace)
-		_, err := fields.Check(true)
+		_, err := fields.Check([]string{"cap"})
 		if c.want == "" {
 			assert.NoError(t, err, name)
 		} else {

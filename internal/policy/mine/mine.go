@@ -58,7 +58,7 @@ func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite
 			}
 		}
 	}
-	if _, err := fields.Check(false); err != nil {
+	if _, err := fields.Check(nil); err != nil {
 		return nil, census, err
 	}
 	census.Tasks = len(tasks)
