@@ -147,7 +147,7 @@ func TestOnlyAWrongNameIsAnError(t *testing.T) {
 		tools  []trace.Tool
 		want   string
 	}{
-		"a slip":            {events: times(2, payWith(`"ammount": 1`)), want: `argument "amount" of pay, which no call has (2 checked): did you mean "ammount"?`},
+		"a slip":            {events: times(2, payWith(`"amoumt": 1`)), want: `argument "amount" of pay, which no call has (2 checked): did you mean "amoumt"?`},
 		"another case":      {events: times(2, `{"call": "account", "output": {"dailyLimit": 1}}`), want: `output field "daily_limit"`},
 		"another word":      {events: times(leastLacking, payWith(optional+`"amount_due": 1`)), want: `did you mean "amount_due"?`},
 		"through the state": {events: times(leastLacking, `{"call": "account", "output": {"cap": 1}}`), want: `"daily_limit"`},
