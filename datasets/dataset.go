@@ -59,6 +59,8 @@ type Options struct {
 	// ContentIDs names a trace with no id by a hash of its content, as in other
 	// logs, and not by its position.
 	ContentIDs bool
+	// Tools give tests of success, by which the calls of those tools are judged.
+	Tools []trace.Tool
 	// Stdin is what the source "-" reads, in place of the standard input.
 	Stdin io.Reader
 }

@@ -25,7 +25,7 @@ func Open(src string, opts Options) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.Records = judgeAll(d.Records)
+	d.judge(opts.Tools)
 	return d, nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets/internal/dialog"
 	"github.com/tracebench/tracebench/datasets/internal/source"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -98,7 +99,18 @@ func decodeTrace(text []byte) (*trace.Record, error) {
 	if err != nil && source.TooDeep(err) {
 		err = source.ErrDepth
 	}
-	return r, err
+	if err != nil {
+		return nil, err
+	}
+	for _, tool := range r.Trace.Tools {
+		if tool.Succeeds == "" {
+			continue
+		}
+		if err := toolio.CheckTest(tool.Succeeds); err != nil {
+			return nil, fmt.Errorf("tool %.60q: succeeds: %w", tool.Name, err)
+		}
+	}
+	return r, nil
 }
 
 func checkCalls(r *trace.Record) error {

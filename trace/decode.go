@@ -204,6 +204,8 @@ func (s *scanner) tool() Tool {
 			if t.Effect != "" && t.Effect != Read && t.Effect != Write && t.Effect != Irreversible {
 				s.fail("%s: got %q, want read, write or irreversible", s.where(), t.Effect)
 			}
+		case "succeeds":
+			t.Succeeds = s.text()
 		case "input_schema":
 			t.InputSchema = s.object()
 		case "output_schema":

@@ -77,6 +77,8 @@ type Tool struct {
 	Effect       Effect         `json:"effect,omitempty"`
 	InputSchema  map[string]any `json:"input_schema,omitempty"`
 	OutputSchema map[string]any `json:"output_schema,omitempty"`
+	// Succeeds is the user's test of success, a condition on output and args.
+	Succeeds string `json:"succeeds,omitempty"`
 }
 
 // Calls returns the calls in order. Edges are indexes into this list.

@@ -71,6 +71,7 @@ func (f *compileFlags) run(cmd *cobra.Command, sources []string) (err error) {
 		}
 		defer func() { err = errors.Join(err, p.Solver.Close()) }()
 	}
+	f.data.Tools = underAllNames(f.opts)
 	sets, err := f.data.open(cmd, sources)
 	if err != nil {
 		return err

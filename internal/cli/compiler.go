@@ -15,7 +15,7 @@ import (
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler"
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/toolfile"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -29,7 +29,7 @@ func (f *compilerFlags) add(cmd *cobra.Command) {
 	f.opts = compiler.Options{Similarity: compiler.DefaultSimilarity, Support: compiler.DefaultSupport, Aliases: map[string]string{}}
 	workersFlag(cmd, &f.opts.Workers)
 	flags := cmd.Flags()
-	flags.Var(pathValue{&f.tools}, "tools", "take the tools' effects from `FILE`, an MCP or OpenAI tool list")
+	flags.Var(pathValue{&f.tools}, "tools", "take the tools' effects and tests of success from `FILE`, an MCP or OpenAI tool list")
 	flags.Func("alias", "read one tool name as another, given as `OLD=NEW`; repeat the flag for more", f.addAlias)
 	flags.Func("similarity", fmt.Sprintf("least average cosine `S` within an intent (default %v)", f.opts.Similarity), func(s string) (err error) {
 		if f.opts.Similarity, err = strconv.ParseFloat(s, 64); err != nil || math.IsNaN(f.opts.Similarity) || f.opts.Similarity <= 0 || f.opts.Similarity > 1 {
@@ -70,13 +70,26 @@ func (f *compilerFlags) options(r *harness.Result) (compiler.Options, error) {
 		params["allowed_constants"] = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(allowed)))
 	}
 	if f.tools != "" {
-		tools, err := toolfile.Read(f.tools)
+		tools, err := toolio.Read(f.tools)
 		if err != nil {
 			return opts, err
 		}
 		opts.Tools, params["tools"] = tools, toolsDigest(tools)
 	}
 	return opts, nil
+}
+
+// underAllNames returns the declared tools, each also under its aliases.
+func underAllNames(opts compiler.Options) []trace.Tool {
+	tools := slices.Clone(opts.Tools)
+	for _, tool := range opts.Tools {
+		for old, name := range opts.Aliases {
+			if name == tool.Name {
+				tools = append(tools, trace.Tool{Name: old, Succeeds: tool.Succeeds})
+			}
+		}
+	}
+	return tools
 }
 
 func toolsDigest(tools []trace.Tool) string {

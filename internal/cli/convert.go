@@ -43,6 +43,7 @@ unless every source can be read to its end. What was read is counted on stderr.`
 		},
 	}
 	data.add(cmd)
+	data.addTools(cmd)
 	cmd.Flags().BoolVar(&blind, "blind", false, "leave out the answer key: edges, intent, expected actions and state verdict")
 	return cmd
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/datasets"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
 )
 
@@ -21,6 +22,7 @@ func sourceHelp() string {
 // dataFlags say where corpora are and which part of them to use.
 type dataFlags struct {
 	datasets.Options
+	tools string
 }
 
 // addLocation adds the flags that matter to a download too.
@@ -41,6 +43,11 @@ func (d *dataFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&d.ExplicitPlaylists, "explicit-playlists", false, "make the sandbox's playlist requests say whether to add or remove")
 }
 
+// addTools is for a command that has no other use for a tool list.
+func (d *dataFlags) addTools(cmd *cobra.Command) {
+	cmd.Flags().Var(pathValue{&d.tools}, "tools", "take the tools' tests of success from `FILE`, a tool list")
+}
+
 func (d *dataFlags) options(cmd *cobra.Command) datasets.Options {
 	opts := d.Options
 	opts.Dir, opts.Stdin = datasets.DataDir(d.Dir), cmd.InOrStdin()
@@ -49,6 +56,13 @@ func (d *dataFlags) options(cmd *cobra.Command) datasets.Options {
 
 // open opens every source, so that a bad one is found before any is worked on.
 func (d *dataFlags) open(cmd *cobra.Command, sources []string) ([]*datasets.Dataset, error) {
+	if d.tools != "" {
+		tools, err := toolio.Read(d.tools)
+		if err != nil {
+			return nil, err
+		}
+		d.Tools = tools
+	}
 	var sets []*datasets.Dataset
 	for _, source := range sources {
 		if err := cmd.Context().Err(); err != nil {

@@ -38,6 +38,7 @@ and a run with no scenario is undecided.` + sourceHelp(),
 		RunE: f.run,
 	}
 	f.data.add(cmd)
+	f.data.addTools(cmd)
 	f.out.add(cmd)
 	f.policy.add(cmd, "grade by the world model `P`")
 	cmd.Flags().Var(pathValue{&f.suite}, "suite", "grade by the checks of the suite in `DIR`")

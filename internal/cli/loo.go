@@ -84,6 +84,7 @@ func (f *looFlags) run(cmd *cobra.Command, sources []string) (err error) {
 		defer func() { err = errors.Join(err, p.Solver.Close()) }()
 		opts.Amend = p.Amend
 	}
+	f.data.Tools = underAllNames(opts.Compiler)
 	sets, err := f.data.open(cmd, sources)
 	if err != nil {
 		return err

@@ -223,3 +223,46 @@ func TestAnIDInBareTextIsPassedOnAsItWasRecorded(t *testing.T) {
 		assert.Contains(t, calls, `cancel {"order":"`+id+`"}`)
 	}
 }
+
+func TestADeclaredTestOfSuccess(t *testing.T) {
+	s := newMockServer(t)
+	require.NoError(t, os.WriteFile("tools.json", []byte(`[
+		{"name": "login", "succeeds": "output != 'ok'"},
+		{"name": "put", "succeeds": "output.paid == args.amount"},
+		{"name": "open_locker", "succeeds": "output.opened == args.locker"}]`), 0o600))
+	out := commandOutput(t, "grade errors.jsonl --policy pay.policy.yaml --tools tools.json")
+	assert.Regexp(t, `errors-none +login-first`, out)
+	assert.NotContains(t, out, "json-error")
+
+	s.tool("get", trace.Read, answersText(`{"balance":1}`))
+	for answer, want := range map[string]string{`{"paid":0}`: "escalated", `{"paid":1,"error":"no mail"}`: "completed"} {
+		s.tool("put", trace.Write, answersText(answer))
+		e, _ := s.run(t, "copy.yaml --tools tools.json")
+		assert.EqualValues(t, want, e.Status, answer)
+	}
+	assert.Contains(t, commandOutput(t, "convert runs.jsonl"), `"output":{"error":"no mail","paid":1}`)
+
+	s.tool("list_lockers", trace.Read, answersText(`[{"locker":"A"},{"locker":"B"}]`))
+	s.tool("open_locker", trace.Write, answersText(`{"opened":"A"}`))
+	commandOutput(t, "compile python-repr.jsonl --out w --tools tools.json --world "+s.url)
+	e, _ := s.run(t, "w/open_locker.yaml --input badge=B-1")
+	require.NotNil(t, e.Escalation)
+	assert.Contains(t, e.Escalation.Reason, "want output.opened == args.locker")
+	assert.Equal(t, "made", e.Done[0].Status)
+
+	require.NoError(t, os.WriteFile("bad.json", []byte(`[{"name": "put", "succeeds": "result.ok"}]`), 0o600))
+	assert.Contains(t, runWanting(t, exitFailure, "convert errors.jsonl --tools bad.json"), "bad.json:1: tool 1: succeeds")
+}
+
+func TestEveryDigitReachesTheWrite(t *testing.T) {
+	s := newMockServer(t)
+	s.tool("put", trace.Write, answersText("ok"))
+	s.tool("charge", trace.Write, answersText("ok"))
+	for _, n := range []string{"1.999999999999999999", "123456789012345678901234567890"} {
+		s.tool("get", trace.Read, answersText(`{"balance":`+n+`}`))
+		_, calls := s.run(t, "copy.yaml")
+		assert.Contains(t, calls, `put {"amount":`+n+`}`)
+	}
+	_, calls := s.run(t, "cents.yaml --input amount=12345678901234567.89")
+	assert.Equal(t, []string{`charge {"amount":12345678901234567.89}`}, calls)
+}

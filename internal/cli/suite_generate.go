@@ -13,7 +13,7 @@ import (
 	"github.com/tracebench/tracebench/internal/policy/generate"
 	"github.com/tracebench/tracebench/internal/policy/manual"
 	"github.com/tracebench/tracebench/internal/policy/suite"
-	"github.com/tracebench/tracebench/internal/toolfile"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/internal/worlds"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -139,7 +139,7 @@ func (f *suiteGenerateFlags) write(cmd *cobra.Command, r *harness.Result, o gene
 // and so is not in it, which is why a generated suite names no world.
 func (f *suiteGenerateFlags) readTools(cmd *cobra.Command) (tools []trace.Tool, err error) {
 	if f.tools != "" {
-		tools, err = toolfile.Read(f.tools)
+		tools, err = toolio.Read(f.tools)
 	} else {
 		_, tools, err = worlds.Tools(cmd.Context(), f.world.spec, f.world.options(""))
 	}

@@ -32,6 +32,7 @@ write. The policy's rules play no part, so they can be used to validate the chec
 		RunE:    f.run,
 	}
 	f.data.add(cmd)
+	f.data.addTools(cmd)
 	f.out.add(cmd)
 	f.policy.add(cmd, "copy the world model `P` into the suite")
 	cmd.Flags().Var(pathValue{&f.dir}, "out", "save the suite in `DIR`")

@@ -28,6 +28,10 @@ func Tool(v any) (trace.Tool, error) {
 		InputSchema:  get[map[string]any](d, "input_schema", "inputSchema", "parameters"),
 		OutputSchema: get[map[string]any](d, "output_schema", "outputSchema"),
 		Effect:       d.effect(),
+		Succeeds:     get[string](d, "succeeds"),
+	}
+	if err := CheckTest(t.Succeeds); t.Succeeds != "" && err != nil {
+		return trace.Tool{}, fmt.Errorf("succeeds: %w", err)
 	}
 	// A provider's built-in tool, such as web_search, has only a type.
 	if kind, _ := outer["type"].(string); kind != "function" && kind != "custom" && len(d.objects) == 1 {

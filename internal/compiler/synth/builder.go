@@ -6,12 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/internal/workflow"
-	"github.com/tracebench/tracebench/trace"
 )
 
 // A builder grows a workflow, and plays each new node on the recordings at once,
@@ -95,13 +93,6 @@ func (b *builder) add(n workflow.Node, t target) string {
 	}
 	b.w.Nodes = append(slices.Clip(b.w.Nodes), n)
 	b.play(n.ID)
-	if n.Kind == workflow.ToolNode && b.w.Effect(&n) != trace.Read {
-		var jobs []*intents.Job
-		for _, r := range b.recordings {
-			jobs = append(jobs, r.job)
-		}
-		b.w.Tools = withResults(b.w.Tools, jobs)
-	}
 	return n.ID
 }
 

@@ -1,6 +1,7 @@
 package synth
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tracebench/tracebench/internal/compiler/intents"
@@ -19,13 +20,20 @@ func withResults(tools []workflow.Tool, jobs []*intents.Job) []workflow.Tool {
 		tool := &tools[i]
 		byTask := map[string][]any{}
 		for _, j := range jobs {
+			calls := j.Run.Trace.Calls()
 			for _, s := range j.Run.Steps {
-				if s.Tool == tool.Name && !s.Guessed {
+				if s.Tool != tool.Name {
+					continue
+				}
+				if declared := j.Run.Trace.Tool(calls[s.Index].Tool); declared != nil {
+					tool.Succeeds = cmp.Or(tool.Succeeds, declared.Succeeds)
+				}
+				if !s.Guessed {
 					byTask[j.Run.Task] = append(byTask[j.Run.Task], s.Output)
 				}
 			}
 		}
-		if tool.Effect != trace.Read {
+		if tool.Effect != trace.Read && tool.Succeeds == "" {
 			tool.Returns = toolio.Shapes(byTask, public)
 		}
 	}

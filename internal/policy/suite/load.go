@@ -16,7 +16,7 @@ import (
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/check"
 	"github.com/tracebench/tracebench/internal/spell"
-	"github.com/tracebench/tracebench/internal/toolfile"
+	"github.com/tracebench/tracebench/internal/toolio"
 )
 
 // Load reads the suite in a folder.
@@ -73,7 +73,7 @@ func load(dir string) (*Suite, error) {
 }
 
 func (s *Suite) loadTools(dir string) (err error) {
-	s.Tools, err = toolfile.Read(filepath.Join(dir, toolsName))
+	s.Tools, err = toolio.Read(filepath.Join(dir, toolsName))
 	return err
 }
 

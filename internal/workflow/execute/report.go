@@ -173,7 +173,9 @@ func (r *run) trace(success bool) *trace.Trace {
 	}
 	t := trace.Trace{ID: strings.Join(names, "+"), Success: &success, Events: r.events}
 	for _, tool := range r.tools {
-		if slices.ContainsFunc(r.steps, func(s *step) bool { return s.Tool == tool.Name }) {
+		if i := slices.IndexFunc(r.steps, func(s *step) bool { return s.Tool == tool.Name }); i >= 0 {
+			// A reader of the log must judge the calls as the run did.
+			tool.Succeeds = r.steps[i].tool.Succeeds
 			t.Tools = append(t.Tools, tool)
 		}
 	}

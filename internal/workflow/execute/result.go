@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +20,7 @@ func (r *run) equip(s *step) {
 		s.tool = assumed[i]
 	}
 	declared := findTool(r.Tools, s.Tool)
+	s.tool.Succeeds = cmp.Or(declared.Succeeds, s.tool.Succeeds)
 	if !r.DryRun || s.writes {
 		return
 	}
