@@ -72,7 +72,7 @@ func TestNoSecretIsStoredAndTheWorkflowRuns(t *testing.T) {
 			run := "run w/send.yaml --input order=W1 --yes --log runs.jsonl -o ran.json --world " + world
 			if c.value != "" {
 				variable := "TRACEBENCH_SECRET_SEND_" + strings.ToUpper(c.arg)
-				assert.Contains(t, runWanting(t, exitOK, run), "no value for "+c.arg)
+				assert.Contains(t, runWanting(t, exitOK, run), "$"+variable)
 				assert.Empty(t, got)
 				t.Setenv(variable, c.value)
 			}

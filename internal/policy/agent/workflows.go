@@ -31,9 +31,9 @@ func (w Workflows) Serve(ctx context.Context, task Task) (Outcome, error) {
 		out.Trace.Events = append(out.Trace.Events, handBack)
 		return out, nil
 	}
-	resolver := &watched{Resolver: resolve.None}
+	resolver := &watched{Resolver: resolve.Environment}
 	if w.Client != nil {
-		resolver.Resolver = resolve.Repeat(w.Client, task.Prompt, task.Repeat)
+		resolver.Resolver = resolve.Chain{resolve.Environment, resolve.Repeat(w.Client, task.Prompt, task.Repeat)}
 	}
 	report, err := execute.Run(ctx, task.World, []execute.Job{{Workflow: d.Workflow, Resolver: resolver}}, execute.Options{Request: task.Prompt, Approve: execute.ApproveAll})
 	if report == nil {

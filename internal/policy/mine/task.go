@@ -135,6 +135,8 @@ func (t *task) hidden(name string, v any) bool {
 	jsonval.Leaves(v, func(path jsonval.Path, leaf any) {
 		text, _ := jsonval.Scalar(leaf)
 		found = found || secret.Path(path) || path.Name() == "$masked" || t.secrets.Scrub(text) != text
+		// An opaque identifier is what a check is about, but not inside a URL or a command.
+		found = found || (strings.Contains(text, "://") || strings.Contains(text, " -")) && len(secret.Find(text)) > 0
 	})
 	return found
 }

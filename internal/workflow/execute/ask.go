@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
@@ -33,7 +32,7 @@ func (r *run) readInputs(ctx context.Context, j *job) *Escalation {
 		}
 	}
 	if len(missing) > 0 {
-		stop := j.stop(MissingInput, fmt.Errorf("no value for %s", strings.Join(missing, ", ")))
+		stop := j.stop(MissingInput, noValue(j.Workflow, missing))
 		stop.Missing = missing
 		return stop
 	}
