@@ -57,9 +57,6 @@ func (f *gradeFlags) run(cmd *cobra.Command, sources []string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.out.check(append([]string{f.policy.spec}, sources...)...); err != nil {
-		return err
-	}
 	sets, err := f.data.open(cmd, sources)
 	if err != nil {
 		return err
@@ -75,9 +72,6 @@ func (f *gradeFlags) run(cmd *cobra.Command, sources []string) error {
 func (f *gradeFlags) bySuite(cmd *cobra.Command, sources []string) error {
 	s, err := suite.Load(f.suite)
 	if err != nil {
-		return err
-	}
-	if err := f.out.check(sources...); err != nil {
 		return err
 	}
 	sets, err := f.data.open(cmd, sources)

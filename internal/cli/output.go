@@ -27,16 +27,6 @@ func (o *outputFlags) add(cmd *cobra.Command) {
 	cmd.Flags().VarP(pathValue{&o.file}, "output", "o", "also save the JSON result to `FILE`")
 }
 
-// check refuses to save a result over one of the inputs.
-func (o *outputFlags) check(inputs ...string) error {
-	for _, input := range inputs {
-		if o.file != "" && input != "" && sameFile(input, o.file) {
-			return fmt.Errorf("-o %s would overwrite the input %s: choose another file", o.file, input)
-		}
-	}
-	return nil
-}
-
 // emit saves and shows r, and returns its error, or errFinding if it holds one.
 func (o *outputFlags) emit(cmd *cobra.Command, r *harness.Result) error {
 	if o.file != "" {

@@ -68,9 +68,6 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 	if f.fallback != "" && strings.TrimSpace(f.opts.Request) == "" {
 		return usageError(cmd, errors.New("got --fallback with no --request to give it"))
 	}
-	if err := f.out.check(path, f.log, f.tools); err != nil {
-		return err
-	}
 	w, routing, err := running.Choose(path, f.opts.Request)
 	if err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,12 +68,6 @@ func (f *suiteRunFlags) run(cmd *cobra.Command, dir string) error {
 	if f.model.Model == "" && f.workflows == "" {
 		return usageError(cmd, errors.New("got no agent, want --model NAME or --workflows DIR"))
 	}
-	if err := f.out.check(append(suiteFiles(dir), f.manual)...); err != nil {
-		return err
-	}
-	if err := f.checkTraces(dir); err != nil {
-		return err
-	}
 	s, err := suite.Load(dir)
 	if err != nil {
 		return err
@@ -120,17 +113,6 @@ func (f *suiteRunFlags) run(cmd *cobra.Command, dir string) error {
 	return f.out.emit(cmd, r)
 }
 
-// checkTraces refuses a place for the traces before any answer is paid for.
-func (f *suiteRunFlags) checkTraces(dir string) error {
-	if f.traces != "" && filepath.Clean(f.traces) == filepath.Clean(f.out.file) {
-		return errors.New("got one file for --traces and -o, want two")
-	}
-	if err := (&outputFlags{file: f.traces}).check(append(suiteFiles(dir), f.manual)...); err != nil {
-		return errors.New(strings.Replace(err.Error(), "-o ", "--traces ", 1))
-	}
-	return nil
-}
-
 // agent returns the agent and its name, and adds its settings to parameters.
 func (f *suiteRunFlags) agent(parameters map[string]string) (agent.Agent, string, error) {
 	var client *llm.Client
@@ -166,11 +148,4 @@ func readManual(path string) (string, error) {
 		err = fmt.Errorf("%s: got an empty file, want the manual's text", path)
 	}
 	return text, err
-}
-
-// suiteFiles lists the files of a suite, which no output may replace.
-func suiteFiles(dir string) []string {
-	top, _ := filepath.Glob(filepath.Join(dir, "*.yaml"))
-	nested, _ := filepath.Glob(filepath.Join(dir, "*", "*.yaml"))
-	return append(top, nested...)
 }

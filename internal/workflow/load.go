@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tracebench/tracebench/internal/fileset"
 	"github.com/tracebench/tracebench/internal/yamldoc"
 )
 
@@ -57,8 +58,17 @@ func Files(dir string) (paths []string, err error) {
 	return paths, nil
 }
 
-// LoadDir loads the [Files] of a folder.
+// LoadDir loads the [Files] of a folder, as one whole set.
 func LoadDir(dir string) ([]*Workflow, error) {
+	var all []*Workflow
+	err := fileset.Read(dir, func() (err error) {
+		all, err = loadFiles(dir)
+		return err
+	})
+	return all, err
+}
+
+func loadFiles(dir string) ([]*Workflow, error) {
 	paths, err := Files(dir)
 	if err != nil {
 		return nil, err
