@@ -68,6 +68,9 @@ func (c *Client) send(ctx context.Context, path string, body []byte, accept func
 		if f.general {
 			return c.stop(errors.New(f.text))
 		}
+		if f.passing {
+			return OutageError{f.text}
+		}
 		return errors.New(f.text)
 	}
 }
