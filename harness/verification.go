@@ -16,14 +16,23 @@ type Verification struct {
 	Before  Proof `json:"before"`
 	// Reason says why the verdict is unknown, or why no repair was found.
 	Reason string `json:"reason,omitempty"`
-	// Bound is the most items of a list, and passes of a loop, that were covered.
+	// Bound is the length of the longest lists that were searched for a counterexample.
 	Bound        int      `json:"bound"`
 	UnknownTools []string `json:"unknown_tools,omitempty"`
-	// Broken names every rule that the workflow could break as it was found, and
-	// Counterexample is a run that breaks the first.
+	// Broken names every rule that the workflow could break as it was found.
+	// Counterexamples has a run for each, and Counterexample is the first of those.
 	Broken         []string        `json:"broken,omitempty"`
 	Counterexample *Counterexample `json:"counterexample,omitempty"`
+	Counterexamples []*Counterexample `json:"counterexamples,omitempty"`
 	Additions      []Addition      `json:"additions,omitempty"`
+}
+
+// Runs returns every counterexample. A stored result may hold only the first.
+func (v Verification) Runs() []*Counterexample {
+	if len(v.Counterexamples) == 0 && v.Counterexample != nil {
+		return []*Counterexample{v.Counterexample}
+	}
+	return v.Counterexamples
 }
 
 // A Proof says what is known of all the runs of a workflow.

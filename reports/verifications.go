@@ -25,8 +25,10 @@ func verificationTables(r *harness.Result) []table {
 		if len(v.Additions) > 0 {
 			detail = "repaired with " + count(len(v.Additions), "addition")
 			details = append(details, additionTable(v))
-		} else if v.Counterexample != nil {
-			details = append(details, counterexampleTable(v))
+		} else {
+			for _, c := range v.Runs() {
+				details = append(details, counterexampleTable(v, c))
+			}
 		}
 		t.rows = append(t.rows, []string{v.Name, string(v.Verdict), detail})
 		t.records = append(t.records, []field{
@@ -35,20 +37,14 @@ func verificationTables(r *harness.Result) []table {
 		})
 		t.note(after(v.Name+": ", v.Reason))
 	}
-	t.note(boundNote(r.Workflows[0]))
 	return append([]table{t}, details...)
 }
 
-func boundNote(v harness.Verification) string {
-	return fmt.Sprintf("A proof covers every order, output and choice, with loops and lists of up to %s.", count(v.Bound, "item"))
-}
-
-func counterexampleTable(v harness.Verification) table {
-	c := v.Counterexample
+func counterexampleTable(v harness.Verification, c *harness.Counterexample) table {
 	t := table{title: v.Name + ": a run that breaks " + c.Rule, kind: "step", prose: true, columns: []column{right("step"), left("node"), left("call")}}
 	for i, s := range c.Steps {
 		t.rows = append(t.rows, []string{strconv.Itoa(i + 1), s.Node, stepText(s)})
-		t.records = append(t.records, []field{textField("name", v.Name), countField("step", i+1), textField("node", s.Node), textField("call", stepText(s))})
+		t.records = append(t.records, []field{textField("name", v.Name), countField("step", i+1), textField("node", s.Node), textField("call", stepText(s)), textField("rule", c.Rule)})
 	}
 	t.note(counterexampleNotes(c)...)
 	return t
@@ -100,13 +96,15 @@ func verificationSuites(r *harness.Result) []testSuite {
 		tc := testCase{Name: v.Name}
 		switch c := v.Counterexample; {
 		case v.Verdict == harness.Proved:
-			tc.Out = boundNote(v)
 		case v.Verdict == harness.Violated && c != nil:
-			var steps []string
-			for _, s := range c.Steps {
-				steps = append(steps, stepText(s))
+			var lines []string
+			for _, run := range v.Runs() {
+				for _, s := range run.Steps {
+					lines = append(lines, stepText(s))
+				}
+				lines = append(lines, counterexampleNotes(run)...)
 			}
-			tc.Failure = because(c.Node+" breaks "+c.Rule, append(steps, counterexampleNotes(c)...)...)
+			tc.Failure = because(c.Node+" breaks "+c.Rule, lines...)
 		default:
 			tc.Error = because(string(v.Verdict) + after(": ", v.Reason))
 		}

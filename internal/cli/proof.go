@@ -27,7 +27,7 @@ type proofFlags struct {
 func (f *proofFlags) add(cmd *cobra.Command, usage string) {
 	f.bound = verify.DefaultBound
 	f.policyFlag.add(cmd, usage)
-	cmd.Flags().Var(bounded{&f.bound, 1, verify.MaxBound}, "bound", "most items of a list, and passes of a loop, that a proof covers")
+	cmd.Flags().Var(bounded{&f.bound, 1, verify.MaxBound}, "bound", "length of the lists that are searched first for a counterexample")
 	f.solver.add(cmd)
 }
 

@@ -1,113 +1,158 @@
-// Package expr is the one expression language of workflows and world models:
-// CEL over JSON values, with a few functions of our own.
+// Package expr is the one expression language of workflows, guards, policies
+// and suites: CEL's syntax over JSON values, with exact numbers.
+//
+// cel-go parses and checks the text. After that there is one tree, [Expr], with
+// one concrete evaluator here and one SMT translation in package symbolic.
+//
+//	expr.Eval(`total / 2 + 0.1`, vars) // 12.6 if total is 25
+//
+// It imports only jsonval.
 package expr
 
 import (
 	"slices"
-	"sync"
 
-	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/ext"
-	"cel.dev/cel-go/interpreter"
+	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
-// Env returns the environment in which expressions are parsed and checked.
-var Env = sync.OnceValue(func() *cel.Env {
-	env, err := cel.NewEnv(append(functions(), ext.Strings(), ext.Lists(), cel.EnableMacroCallTracking(),
-		cel.CrossTypeNumericComparisons(true), cel.CustomTypeAdapter(adapter{}))...)
-	if err != nil {
-		panic(err) // The options are fixed, so this is a bug.
-	}
-	return env
-})
+// An Op is the form of an expression: one of the constants, or a function's name.
+type Op string
 
-// Vars gives the JSON value of a name, if it has one.
-type Vars func(name string) (any, bool)
+// The forms with a syntax of their own. No function's name starts with @.
+const (
+	OpLiteral Op = "@literal" // Value
+	OpVar     Op = "@var"     // Name
+	OpField   Op = "@field"   // Args[0].Name
+	OpHas     Op = "@has"     // has(Args[0].Name)
+	OpIndex   Op = "@index"   // Args[0][Args[1]]
+	OpList    Op = "@list"    // [Args...]
+	OpObject  Op = "@object"  // {Args[0]: Args[1], ...}
+	OpNegate  Op = "@negate"  // -Args[0]
+)
 
-// ResolveName makes Vars a CEL activation.
-func (v Vars) ResolveName(name string) (any, bool) {
-	value, ok := v(name)
-	if !ok {
-		return nil, false
-	}
-	return adapter{}.NativeToValue(value), true
+// The references of a policy. Its reader puts them in place of the names,
+// fields and indexes that spell them, each with its declared Type.
+const (
+	OpEntry     Op = "@entry"     // Name[Args[0]], of a map in the state
+	OpArg       Op = "@args"      // args.Path
+	OpOutput    Op = "@output"    // output.Path
+	OpConfirmed Op = "@confirmed" // confirmed
+)
+
+// The operators.
+const (
+	OpNot Op = "!"
+	OpAnd Op = "&&"
+	OpOr  Op = "||"
+	OpIf  Op = "?:"
+	OpEq  Op = "=="
+	OpNe  Op = "!="
+	OpLt  Op = "<"
+	OpLe  Op = "<="
+	OpGt  Op = ">"
+	OpGe  Op = ">="
+	OpIn  Op = "in"
+	OpAdd Op = "+"
+	OpSub Op = "-"
+	OpMul Op = "*"
+	OpDiv Op = "/"
+	OpMod Op = "%"
+)
+
+// The loops, Args[0].OP(Name, Args[1:]...), which bind Name to each element.
+const (
+	OpMap       Op = "map"
+	OpFilter    Op = "filter"
+	OpAll       Op = "all"
+	OpExists    Op = "exists"
+	OpExistsOne Op = "exists_one"
+	OpSortBy    Op = "sortBy"
+)
+
+// The functions that other packages build trees with.
+const (
+	OpSize    Op = "size"
+	OpNumber  Op = "number"
+	OpText    Op = "text"
+	OpSeconds Op = "seconds"
+)
+
+// An Expr is a parsed expression. Treat it as immutable: parts are shared.
+type Expr struct {
+	Op Op
+	// Type is empty where only the run can tell. A literal or a reference that
+	// has one is read as that type.
+	Type  Type
+	Value any
+	Name  string
+	Path  jsonval.Path
+	Args  []*Expr
+	// Method is set for a function written as Args[0].f(...).
+	Method bool
+	// Column is where the source has it, from 0.
+	Column int
 }
 
-// Parent makes Vars a CEL activation.
-func (Vars) Parent() interpreter.Activation { return nil }
+// Call returns the expression that applies op to args.
+func Call(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Args: args} }
 
-type program struct {
-	run   cel.Program
-	names []string
-	err   error
-}
-
-// programs holds each source parsed once: the compiler tries the same
-// expressions on trace after trace.
-var programs sync.Map
-
-func parse(source string) *program {
-	if p, ok := programs.Load(source); ok {
-		return p.(*program)
-	}
-	p := &program{}
-	if tree, issues := Env().Parse(source); issues.Err() != nil {
-		p.err = issues.Err()
-	} else {
-		p.run, p.err = Env().Program(tree)
-		p.names = freeNames(tree.NativeRep().Expr(), nil, nil)
-		slices.Sort(p.names)
-		p.names = slices.Compact(p.names)
-	}
-	programs.Store(source, p)
-	return p
-}
-
-// Eval returns the JSON value of an expression.
-func Eval(source string, vars Vars) (any, error) {
-	p := parse(source)
-	if p.err != nil {
-		return nil, p.err
-	}
-	v, _, err := p.run.Eval(vars)
-	if err != nil {
-		return nil, err
-	}
-	return toJSON(v)
-}
-
-// Names returns the free variables of an expression, sorted. A field taken
-// directly from a variable is listed as well, as in "inputs.email". It returns
-// nothing for an expression that does not parse.
-func Names(source string) []string {
-	if source == "" {
-		return nil
-	}
-	return parse(source).names
-}
-
-func freeNames(e ast.Expr, bound, names []string) []string {
-	switch e.Kind() {
-	case ast.IdentKind:
-		if !slices.Contains(bound, e.AsIdent()) {
-			return append(names, e.AsIdent())
+// Select returns the expression for the part of e at path.
+func Select(e *Expr, path jsonval.Path) *Expr {
+	for _, step := range path {
+		switch {
+		case step.InList:
+			e = Call(OpIndex, e, &Expr{Op: OpLiteral, Value: jsonval.Int(step.Index)})
+		case isField(step.Key):
+			e = &Expr{Op: OpField, Name: step.Key, Args: []*Expr{e}}
+		default:
+			e = Call(OpIndex, e, &Expr{Op: OpLiteral, Value: step.Key})
 		}
-		return names
-	case ast.SelectKind:
-		of := e.AsSelect().Operand()
-		if of.Kind() == ast.IdentKind && !slices.Contains(bound, of.AsIdent()) {
-			names = append(names, of.AsIdent()+"."+e.AsSelect().FieldName())
-		}
-		return freeNames(of, bound, names)
-	case ast.ComprehensionKind:
-		c := e.AsComprehension()
-		names = freeNames(c.IterRange(), bound, names)
-		inner := append(slices.Clip(bound), c.IterVar(), c.AccuVar())
-		return freeNames(c.Result(), inner, freeNames(c.LoopStep(), inner, names))
 	}
-	for _, part := range ast.NavigateExpr(nil, e).Children() {
-		names = freeNames(part, bound, names)
+	return e
+}
+
+// Binds reports whether e is a loop.
+func (e *Expr) Binds() bool { return e.Method && e.Name != "" }
+
+// IsReference reports whether e takes its value from the scope.
+func (e *Expr) IsReference() bool {
+	return e.Op == OpVar || e.Op == OpEntry || e.Op == OpArg || e.Op == OpOutput || e.Op == OpConfirmed
+}
+
+// Walk visits e and its parts, parents first.
+func (e *Expr) Walk(visit func(*Expr)) {
+	visit(e)
+	for _, a := range e.Args {
+		a.Walk(visit)
+	}
+}
+
+// Uses reports whether some part of e has the given form.
+func (e *Expr) Uses(op Op) bool {
+	return e.Op == op || slices.ContainsFunc(e.Args, func(a *Expr) bool { return a.Uses(op) })
+}
+
+// Names returns the free variables of e, sorted. A field taken directly from a
+// variable is listed as well, as in "inputs.email".
+func (e *Expr) Names() []string {
+	names := e.freeNames(nil, nil)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (e *Expr) freeNames(bound, names []string) []string {
+	free := func(e *Expr) bool { return e.Op == OpVar && !slices.Contains(bound, e.Name) }
+	if free(e) {
+		return append(names, e.Name)
+	}
+	if (e.Op == OpField || e.Op == OpHas) && free(e.Args[0]) {
+		names = append(names, e.Args[0].Name+"."+e.Name)
+	}
+	for i, a := range e.Args {
+		if i == 1 && e.Binds() {
+			bound = append(slices.Clip(bound), e.Name)
+		}
+		names = a.freeNames(bound, names)
 	}
 	return names
 }

@@ -1,8 +1,10 @@
 package expr_test
 
 import (
+	"strings"
 	"testing"
 
+	"cel.dev/cel-go/cel"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -25,11 +27,47 @@ func TestFunctions(t *testing.T) {
 	}
 }
 
+func TestOneMeaning(t *testing.T) {
+	for source, want := range map[string]string{
+		`25 / 2`: `12.5`, `1 / 3`: `0.33333333333333333333`, `0.1 + 0.7 < 0.8`: `false`, `round(25 * 1.1, 2)`: `27.5`,
+		`1.999999999999999999 - -.5`: `2.499999999999999999`, `"é" + text(1.5e1)`: `"é15"`, `round(-2.5, 0)`: `-3`,
+		`number("18446744073709551616") + 1`: `18446744073709551617`, `-7 % 2`: `-1`, `int(-7 / 2)`: `-3`,
+		`101 == "101"`: `true`, `101 == "0101"`: `false`, `"9" < "10"`: `true`, `"1" + "2"`: `"12"`, `{"7": 1}[7]`: `1`,
+		`[1, "1", 1.0].distinct()`: `[1]`, `{"b": 1, "a": 2, "c": 3}.map(k, k)`: `["a","b","c"]`,
+		`["10", "9", "x"].sort()`: `["10","9","x"]`, `["10", "9"].sort()`: `["9","10"]`, `x ? 1 : 1.0`: `1`,
+		`seconds("1970-01-02") - seconds("1970-01-01T23:00:00")`: `3600`,
+		// These are cel-go's own.
+		`"a,b".split(",").reverse().join("")`: `"ba"`, `type("a") == string`: `true`, `lists.range(4 / 2)`: `[0,1]`,
+		`[1.999999999999999999, {"a": 1}].reverse()`:                  `[{"a":1},1.999999999999999999]`,
+		`"%.2f %d".format([double(5), 2.0])`:                          `"5.00 2"`,
+		`string(timestamp("2031-04-03T00:00:00Z") + duration("24h"))`: `"2031-04-04T00:00:00Z"`,
+	} {
+		got, err := expr.Eval(source, none)
+		require.NoError(t, err, source)
+		assert.Equal(t, want, jsonval.Text(got), source)
+		_, faults := expr.Check(source, map[string]*cel.Type{"x": cel.DynType})
+		if !strings.Contains(source, "{\"7") && !strings.Contains(source, "format") {
+			assert.Empty(t, faults, source)
+		}
+	}
+}
+
+func TestTreesPrintAsTheyParse(t *testing.T) {
+	for _, source := range []string{
+		`(a ? b : c) ? d : e ? f : g`, `!(a || b) && -(c - (d - 1.0)) * -2 < 3`, `(a + b).size() in [1, "x", null]`,
+		`a.map(x, x.y > 1, {"k": x["a b"]})[0].z`, `has(a.b) != (c == d)`, `number("99999999999999999999") % 7`,
+	} {
+		e, err := expr.Parse(source)
+		require.NoError(t, err)
+		assert.Equal(t, source, e.String())
+	}
+}
+
 func TestFailures(t *testing.T) {
 	for source, want := range map[string]string{
 		`one([])`: "nothing matches", `one([1, 2])`: "more than one", `sum(["a"])`: "list of numbers", `number("x")`: "want a number",
-		`after("a", "b")`: "does not start", `date("01/02/2031", "2006")`: "unambiguous", `1.0 / 0.0`: "finite",
-		`lower(1)`: "no such overload", `b"a"`: "want a JSON value", `1 +`: "Syntax error", `x`: "no such attribute",
+		`after("a", "b")`: "does not start", `date("01/02/2031", "2006")`: "unambiguous", `1.0 / 0.0`: "division by zero",
+		`lower([])`: "no such overload", `b"a"`: "want a JSON value", `1 +`: "Syntax error", `x`: "no such attribute",
 	} {
 		_, err := expr.Eval(source, none)
 		assert.ErrorContains(t, err, want, source)

@@ -99,6 +99,23 @@ func Leaves(v any, visit func(Path, any)) {
 	})
 }
 
+// At returns the part of v at path, or nil.
+func At(v any, path Path) any {
+	for _, step := range path {
+		object, _ := v.(map[string]any)
+		list, _ := v.([]any)
+		switch {
+		case !step.InList:
+			v = object[step.Key]
+		case step.Index < len(list):
+			v = list[step.Index]
+		default:
+			return nil
+		}
+	}
+	return v
+}
+
 // Put sets the part of whole at path, making containers as needed. A list
 // put over another gives the length, and keeps the elements already there.
 func Put(whole any, path Path, value any) any {

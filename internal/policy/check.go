@@ -1,285 +1,303 @@
 package policy
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"strconv"
 	"strings"
-
-	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/operators"
 
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
-var operatorOps = map[string]Op{
-	operators.LogicalNot: OpNot, operators.LogicalAnd: OpAnd, operators.LogicalOr: OpOr,
-	operators.Equals: OpEq, operators.NotEquals: OpNe, operators.Less: OpLt, operators.LessEquals: OpLe,
-	operators.Greater: OpGt, operators.GreaterEquals: OpGe, operators.Add: OpAdd, operators.Subtract: OpSub,
-	operators.Multiply: OpMul, operators.In: OpIn, operators.Conditional: OpIf, "size": OpSize,
+// subset has the operators that a policy may use: the solver knows all about these.
+var subset = []expr.Op{
+	expr.OpNot, expr.OpAnd, expr.OpOr, expr.OpIf, expr.OpEq, expr.OpNe, expr.OpIn,
+	expr.OpLt, expr.OpLe, expr.OpGt, expr.OpGe, expr.OpAdd, expr.OpSub, expr.OpMul, expr.OpSize,
 }
 
-// A mistake is the first thing wrong with an expression. Its column counts from 0.
-type mistake struct {
-	column  int
-	message string
-}
+// roots are the names under which a policy finds the parts of a call.
+var roots = map[string]expr.Op{"args": expr.OpArg, "output": expr.OpOutput}
 
-// A checker turns CEL into an Expr within the scope of one tool.
+// A checker gives every part of an expression its type, within the scope of one tool.
 type checker struct {
 	m      *Model
 	tool   *Tool
 	output bool // whether the call has returned
-	info   *ast.SourceInfo
-	bad    *mistake
+	bad    *expr.SyntaxError
 }
 
 // ParseCondition reads a requirement of one of the model's tools.
-func (m *Model) ParseCondition(tool *Tool, source string) (*Expr, error) {
-	e, bad := checker{m: m, tool: tool}.parse(source, &Var{Type: Bool})
+func (m *Model) ParseCondition(tool *Tool, source string) (*expr.Expr, error) {
+	e, bad := checker{m: m, tool: tool}.parse(source, &Var{Type: expr.Bool})
 	if bad != nil {
-		return nil, fmt.Errorf("column %d: %s", bad.column+1, bad.message)
+		return nil, bad
 	}
 	return e, nil
 }
 
-func (c checker) parse(source string, into *Var) (*Expr, *mistake) {
-	tree, issues := expr.Env().Parse(source)
-	if issues.Err() != nil {
-		first := issues.Errors()[0]
-		return nil, &mistake{max(0, first.Location.Column()), "not valid CEL: " + first.Message}
+func (c checker) parse(source string, into *Var) (*expr.Expr, *expr.SyntaxError) {
+	tree, err := expr.Parse(source)
+	if bad, ok := errors.AsType[*expr.SyntaxError](err); ok {
+		return nil, &expr.SyntaxError{Column: bad.Column, Message: "not valid CEL: " + bad.Message}
 	}
-	c.info = tree.NativeRep().SourceInfo()
-	root := tree.NativeRep().Expr()
-	e := c.convert(root)
+	e := c.convert(tree)
 	if into != nil {
-		c.adapt(root, e, into)
-		c.want(root, e, into.Type.Sort())
-	} else if e.Type == List {
-		c.fail(root, "got a list, want its size or one of its elements")
+		c.adapt(e, e, into)
+		c.want(e, e, into.Type)
+	} else if e.Type == expr.List {
+		c.fail(e, "got a list, want its size or one of its elements")
 	}
 	return e, c.bad
 }
 
 // fail returns a stand-in, so that checking can run to its end.
-func (c *checker) fail(at ast.Expr, format string, args ...any) *Expr {
+func (c *checker) fail(at *expr.Expr, format string, args ...any) *expr.Expr {
 	if c.bad == nil {
-		c.bad = &mistake{max(0, c.info.GetStartLocation(at.ID()).Column()), fmt.Sprintf(format, args...)}
+		c.bad = &expr.SyntaxError{Column: at.Column, Message: fmt.Sprintf(format, args...)}
 	}
-	return &Expr{Op: OpLiteral, Type: Bool, Value: false}
+	return &expr.Expr{Op: expr.OpLiteral, Type: expr.Bool, Value: false}
 }
 
-func (c *checker) outside(at ast.Expr, what string) *Expr {
-	return c.fail(at, "%s is outside the subset that can be encoded; want comparisons, !, &&, ||, ?:, +, -, * by a literal, in [literals] or size", what)
+func (c *checker) outside(at *expr.Expr, what string) *expr.Expr {
+	const allowed = "comparisons, !, &&, ||, ?:, +, -, * by a literal, in [literals] or size"
+	return c.fail(at, "%s is outside the subset that can be encoded; want %s", what, allowed)
 }
 
-func (c *checker) want(at ast.Expr, e *Expr, t Type) {
-	if e.Type != t && (t != Number || e.Type != Int) {
-		c.fail(at, "got %s of type %s, want %s", e, e.Type, t)
+func (c *checker) want(at, e *expr.Expr, t expr.Type) {
+	got, want := e.Type.Sort(), t.Sort()
+	if got != want && (want != expr.Number || got != expr.Int) {
+		c.fail(at, "got %s of type %s, want %s", e, got, want)
 	}
 }
 
-func (c *checker) convert(e ast.Expr) *Expr {
-	if macro, ok := c.info.GetMacroCall(e.ID()); ok {
-		return c.outside(e, "the macro "+macro.AsCall().FunctionName())
-	}
-	if root, path, ok := pathOf(e); ok && (root == OpArg || root == OpOutput) {
+// convert returns a typed copy of a tree.
+func (c *checker) convert(e *expr.Expr) *expr.Expr {
+	if root, path, ok := pathOf(e); ok {
 		return c.field(e, root, path)
 	}
-	switch e.Kind() {
-	case ast.LiteralKind:
+	switch e.Op {
+	case expr.OpLiteral:
 		return c.literal(e)
-	case ast.IdentKind:
-		if e.AsIdent() == string(OpConfirmed) {
-			return &Expr{Op: OpConfirmed, Type: Bool}
+	case expr.OpVar:
+		if e.Name == "confirmed" {
+			return &expr.Expr{Op: expr.OpConfirmed, Type: expr.Bool, Column: e.Column}
 		}
 		return c.variable(e, nil)
-	case ast.CallKind:
-		return c.call(e)
-	case ast.SelectKind:
-		return c.fail(e, "got the field %q of something else, want fields of args or output alone", e.AsSelect().FieldName())
+	case expr.OpIndex:
+		if e.Args[0].Op != expr.OpVar {
+			return c.outside(e, "a computed index into a list")
+		}
+		return c.variable(e.Args[0], e.Args[1])
+	case expr.OpField:
+		return c.fail(e, "got the field %q of something else, want fields of args or output alone", e.Name)
+	case expr.OpList, expr.OpObject:
+		return c.outside(e, "a list or map literal here")
 	}
-	return c.outside(e, "a list or map literal here")
+	if !slices.Contains(subset, e.Op) || e.Op == expr.OpSize && len(e.Args) != 1 {
+		return c.outside(e, describe(e))
+	}
+	typed := &expr.Expr{Op: e.Op, Type: expr.Bool, Column: e.Column}
+	for i, arg := range e.Args {
+		if e.Op == expr.OpIn && i == 1 {
+			typed.Args = append(typed.Args, c.options(e, typed.Args[0]))
+		} else {
+			typed.Args = append(typed.Args, c.convert(arg))
+		}
+	}
+	c.operands(typed)
+	return typed
 }
 
-func (c *checker) literal(e ast.Expr) *Expr {
-	switch v := e.AsLiteral().Value().(type) {
+func describe(e *expr.Expr) string {
+	switch name := strings.TrimPrefix(string(e.Op), "@"); {
+	case e.Binds() || e.Op == expr.OpHas:
+		return "the macro " + name
+	case e.Op == expr.OpNegate:
+		return "the operator -"
+	case isIdentifier(name):
+		return "the function " + name
+	}
+	return "the operator " + string(e.Op)
+}
+
+func (c *checker) literal(e *expr.Expr) *expr.Expr {
+	typed := *e
+	switch e.Value.(type) {
 	case bool:
-		return &Expr{Op: OpLiteral, Type: Bool, Value: v}
+		typed.Type = expr.Bool
 	case string:
-		return &Expr{Op: OpLiteral, Type: ID, Value: v}
-	case int64:
-		return &Expr{Op: OpLiteral, Type: Int, Value: jsonval.Int(int(v))}
-	case float64:
-		if !math.IsInf(v, 0) {
-			return &Expr{Op: OpLiteral, Type: Number, Value: jsonval.Float(v)}
-		}
+		typed.Type = expr.ID
+	case json.Number:
+	case nil:
+		return c.outside(e, "a literal of type null_type")
+	default:
+		return c.outside(e, "a literal of type bytes")
 	}
-	return c.outside(e, "a literal of type "+e.AsLiteral().Type().TypeName())
+	return &typed
 }
 
-// pathOf reads a chain of fields and literal indexes.
-func pathOf(e ast.Expr) (Op, jsonval.Path, bool) {
+// pathOf reads a chain of fields and literal indexes that starts at args or output.
+func pathOf(e *expr.Expr) (root string, path jsonval.Path, ok bool) {
+	var step jsonval.Step
 	switch {
-	case e.Kind() == ast.IdentKind:
-		return Op(e.AsIdent()), nil, true
-	case e.Kind() == ast.SelectKind:
-		root, path, ok := pathOf(e.AsSelect().Operand())
-		return root, append(path, jsonval.Step{Key: e.AsSelect().FieldName()}), ok
-	case e.Kind() == ast.CallKind && e.AsCall().FunctionName() == operators.Index && e.AsCall().Args()[1].Kind() == ast.LiteralKind:
-		root, path, ok := pathOf(e.AsCall().Args()[0])
-		switch key := e.AsCall().Args()[1].AsLiteral().Value().(type) {
-		case string:
-			return root, append(path, jsonval.Step{Key: key}), ok
-		case int64:
-			return root, append(path, jsonval.Step{Index: int(key), InList: true}), ok && key >= 0
+	case e.Op == expr.OpVar:
+		return e.Name, nil, roots[e.Name] != ""
+	case e.Op == expr.OpField:
+		step.Key = e.Name
+	case e.Op == expr.OpIndex && e.Args[1].Type == expr.Int:
+		index, err := strconv.Atoi(e.Args[1].String())
+		if err != nil || index < 0 {
+			return "", nil, false
 		}
+		step = jsonval.Step{Index: index, InList: true}
+	case e.Op == expr.OpIndex && jsonval.Kind(e.Args[1].Value) == "string":
+		step.Key = e.Args[1].Value.(string)
+	default:
+		return "", nil, false
 	}
-	return "", nil, false
+	root, path, ok = pathOf(e.Args[0])
+	return root, append(path, step), ok
 }
 
-func (c *checker) fields(root Op) []Field {
-	if root == OpArg {
-		return c.tool.Args
+func (c *checker) field(at *expr.Expr, root string, path jsonval.Path) *expr.Expr {
+	e := &expr.Expr{Op: roots[root], Path: path, Column: at.Column}
+	fields := c.tool.Args
+	if e.Op == expr.OpOutput {
+		fields = c.tool.Output
 	}
-	return c.tool.Output
-}
-
-func (c *checker) field(at ast.Expr, root Op, path jsonval.Path) *Expr {
-	if root == OpOutput && !c.output {
+	if e.Op == expr.OpOutput && !c.output {
 		return c.fail(at, "got output in a requirement, want only what is known before the call")
 	}
-	e := &Expr{Op: root, Path: path}
-	v := c.declared(e)
-	if v == nil {
-		known := names(c.fields(root), func(f Field) string { return Select(string(root), f.Path) })
-		return c.fail(at, "got %s, want a field declared under the tool's `%s`%s", e, root, hint(e.String(), known))
+	alike := func(a, b jsonval.Step) bool { return a.Key == b.Key && a.InList == b.InList }
+	for _, f := range fields {
+		if slices.EqualFunc(f.Path, path, alike) {
+			e.Type = f.Type
+			return e
+		}
 	}
-	e.Type = v.Type.Sort()
-	return e
+	known := names(fields, func(f Field) string { return (&expr.Expr{Op: e.Op, Path: f.Path}).String() })
+	return c.fail(at, "got %s, want a field declared under the tool's `%s`%s", e, root, hint(e.String(), known))
 }
 
 // declared returns the declaration of a variable or field, or nil.
-func (c *checker) declared(e *Expr) *Var {
+func (c *checker) declared(e *expr.Expr) *Var {
 	switch e.Op {
-	case OpVar, OpIndex:
+	case expr.OpVar, expr.OpEntry:
 		return c.m.Var(e.Name)
-	case OpArg, OpOutput:
-		for _, f := range c.fields(e.Op) {
-			if slices.EqualFunc(f.Path, e.Path, func(a, b jsonval.Step) bool { return a.Key == b.Key && a.InList == b.InList }) {
-				return &Var{Type: f.Type}
-			}
-		}
+	case expr.OpArg, expr.OpOutput:
+		return &Var{Type: e.Type}
 	}
 	return nil
 }
 
-func (c *checker) variable(at, key ast.Expr) *Expr {
-	name := at.AsIdent()
-	switch v := c.m.Var(name); {
+func (c *checker) variable(at, key *expr.Expr) *expr.Expr {
+	v := c.m.Var(at.Name)
+	switch {
 	case v == nil:
-		return c.fail(at, "got %q, want a variable listed under `state`%s", name, hint(name, names(c.m.State, func(v *Var) string { return v.Name })))
+		known := names(c.m.State, func(v *Var) string { return v.Name })
+		return c.fail(at, "got %q, want a variable listed under `state`%s", at.Name, hint(at.Name, known))
 	case v.Map && key == nil:
-		return c.fail(at, "got the whole map %s, want one entry, as in %[1]s[args.id]", name)
+		return c.fail(at, "got the whole map %s, want one entry, as in %[1]s[args.id]", at.Name)
 	case key == nil:
-		return &Expr{Op: OpVar, Type: v.Type.Sort(), Name: name}
+		return &expr.Expr{Op: expr.OpVar, Type: v.Type, Name: at.Name, Column: at.Column}
 	case !v.Map:
-		return c.fail(at, "got an index on the %s %s, want a map", v.Type, name)
-	default:
-		e := &Expr{Op: OpIndex, Type: v.Type.Sort(), Name: name, Args: []*Expr{c.convert(key)}}
-		c.want(key, e.Args[0], ID)
-		return e
+		return c.fail(at, "got an index on the %s %s, want a map", v.Type, at.Name)
 	}
+	key = c.convert(key)
+	c.adapt(key, key, &Var{Type: expr.ID})
+	c.want(key, key, expr.ID)
+	return &expr.Expr{Op: expr.OpEntry, Type: v.Type, Name: at.Name, Args: []*expr.Expr{key}, Column: at.Column}
 }
 
-func (c *checker) call(at ast.Expr) *Expr {
-	name, parts := at.AsCall().FunctionName(), at.AsCall().Args()
-	if at.AsCall().IsMemberFunction() {
-		parts = append([]ast.Expr{at.AsCall().Target()}, parts...)
+// options converts the list after `in`, each element of which must suit value.
+func (c *checker) options(in, value *expr.Expr) *expr.Expr {
+	const notLiterals = "`in` anything but a list of literals"
+	if in.Args[1].Op != expr.OpList || len(in.Args[1].Args) == 0 {
+		return c.outside(in, notLiterals)
 	}
-	op, ok := operatorOps[name]
-	switch {
-	case name == operators.Index && parts[0].Kind() == ast.IdentKind:
-		return c.variable(parts[0], parts[1])
-	case name == operators.Index:
-		return c.outside(at, "a computed index into a list")
-	case !ok && isIdentifier(name), op == OpSize && len(parts) != 1:
-		return c.outside(at, "the function "+name)
-	case !ok:
-		return c.outside(at, "the operator "+strings.Trim(name, "_@"))
-	case op == OpIn && (parts[1].Kind() != ast.ListKind || parts[1].AsList().Size() == 0):
-		return c.outside(at, "`in` anything but a list of literals")
-	case op == OpIn:
-		parts = append([]ast.Expr{parts[0]}, parts[1].AsList().Elements()...)
+	list := &expr.Expr{Op: expr.OpList, Type: expr.List}
+	for _, option := range in.Args[1].Args {
+		option = c.convert(option)
+		c.unify(option, value, option)
+		if option.Op != expr.OpLiteral {
+			c.outside(option, notLiterals)
+		}
+		list.Args = append(list.Args, option)
 	}
-	e := &Expr{Op: op, Type: Bool}
-	for _, part := range parts {
-		e.Args = append(e.Args, c.convert(part))
-	}
-	c.operands(at, e, parts)
-	return e
+	return list
 }
 
 // operands checks the types of e's parts, and sets its own.
-func (c *checker) operands(at ast.Expr, e *Expr, parts []ast.Expr) {
-	all := func(t Type) {
-		for i, arg := range e.Args {
-			c.want(parts[i], arg, t)
+func (c *checker) operands(e *expr.Expr) {
+	all := func(t expr.Type) {
+		for _, arg := range e.Args {
+			c.want(arg, arg, t)
 		}
 	}
 	switch e.Op {
-	case OpNot, OpAnd, OpOr:
-		all(Bool)
-	case OpSize:
-		all(List)
-		e.Type = Int
-	case OpEq, OpNe, OpIn:
-		for i := 1; i < len(parts); i++ {
-			if c.unify(parts[i], e.Args[0], e.Args[i]); e.Op == OpIn && e.Args[i].Op != OpLiteral {
-				c.outside(parts[i], "`in` anything but a list of literals")
-			}
-		}
-	case OpIf:
-		c.want(parts[0], e.Args[0], Bool)
-		e.Type = c.unify(parts[2], e.Args[1], e.Args[2])
-	case OpAdd, OpSub, OpMul:
-		all(Number)
-		if e.Type = c.unify(at, e.Args[0], e.Args[1]); e.Op == OpMul && e.Args[0].Op != OpLiteral && e.Args[1].Op != OpLiteral {
-			c.outside(at, "a product of two variables")
+	case expr.OpIn:
+	case expr.OpNot, expr.OpAnd, expr.OpOr:
+		all(expr.Bool)
+	case expr.OpSize:
+		all(expr.List)
+		e.Type = expr.Int
+	case expr.OpEq, expr.OpNe:
+		c.unify(e.Args[1], e.Args[0], e.Args[1])
+	case expr.OpIf:
+		c.want(e.Args[0], e.Args[0], expr.Bool)
+		e.Type = c.unify(e.Args[2], e.Args[1], e.Args[2])
+	case expr.OpAdd, expr.OpSub, expr.OpMul:
+		all(expr.Number)
+		e.Type = c.unify(e, e.Args[0], e.Args[1])
+		if e.Op == expr.OpMul && e.Args[0].Op != expr.OpLiteral && e.Args[1].Op != expr.OpLiteral {
+			c.outside(e, "a product of two variables")
 		}
 	default:
-		c.unify(at, e.Args[0], e.Args[1])
-		all(Number)
+		c.unify(e, e.Args[0], e.Args[1])
+		all(expr.Number)
 	}
 }
 
 // unify returns the type that two operands share.
-func (c *checker) unify(at ast.Expr, a, b *Expr) Type {
+func (c *checker) unify(at, a, b *expr.Expr) expr.Type {
 	c.adapt(at, a, c.declared(b))
 	c.adapt(at, b, c.declared(a))
-	if a.Type == List {
+	if a.Type == expr.List {
 		c.fail(at, "got the list %s, want its size or one of its elements", a)
 	}
-	if a.Type == Int && b.Type == Number {
-		return Number
+	if a.Type.Sort() == expr.Int && b.Type == expr.Number {
+		return expr.Number
 	}
 	c.want(at, b, a.Type)
-	return a.Type
+	return a.Type.Sort()
 }
 
-// adapt reads a string literal as the enum or time that it meets.
-func (c *checker) adapt(at ast.Expr, e *Expr, v *Var) {
-	text, ok := e.Value.(string)
+// adapt reads a literal as the id, enum or time that it meets.
+func (c *checker) adapt(at, e *expr.Expr, v *Var) {
+	text, ok := jsonval.Scalar(e.Value)
 	switch {
 	case !ok || v == nil:
 	case len(v.Values) > 0 && !slices.Contains(v.Values, text):
 		c.fail(at, "got %q, want a value of %s%s", text, v.Name, hint(text, v.Values))
-	case v.Type == Time:
-		n, ok := seconds(text)
-		if !ok {
+	case v.Type.Sort() == expr.ID && e.Type == expr.Int:
+		e.Type, e.Value = expr.ID, text
+	case v.Type == expr.Time && e.Type == expr.ID:
+		_, isCount := expr.AsNumber(text)
+		if _, err := expr.Read(text, expr.Time); err != nil || isCount {
 			c.fail(at, "got %q, want a time such as 2031-04-03 or 2031-04-03T15:00:00", text)
 		}
-		*e = Expr{Op: OpLiteral, Type: Int, Value: jsonval.Int(int(n)), Name: text}
+		e.Type = expr.Time
 	}
+}
+
+func isIdentifier(s string) bool {
+	for i, c := range s {
+		if c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (i == 0 || c < '0' || c > '9') {
+			return false
+		}
+	}
+	return s != "" && s != "in" && s != "true" && s != "false" && s != "null"
 }

@@ -9,11 +9,12 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
 var (
-	scalars  = []Type{Bool, Int, Number, ID, Enum, Time}
+	scalars  = []expr.Type{expr.Bool, expr.Int, expr.Number, expr.ID, expr.Enum, expr.Time}
 	reserved = []string{"args", "output", "confirmed", "size"}
 )
 
@@ -79,7 +80,7 @@ func (d *decoder) variable(e *ast.MappingValueNode) *Var {
 	for _, value := range d.list(f["values"]) {
 		v.Values = append(v.Values, d.text(value))
 	}
-	if (v.Type == Enum) != (len(v.Values) > 0) {
+	if (v.Type == expr.Enum) != (len(v.Values) > 0) {
 		d.fail(e.Key, "got %d `values` on a %s, want some on an enum and none elsewhere", len(v.Values), v.Type)
 	}
 	if node := f["initial"]; node != nil {
@@ -95,13 +96,13 @@ func initial(v *Var, text string) any {
 	_, isBool := value.(bool)
 	_, isNumber := value.(json.Number)
 	switch {
-	case v.Type == ID, v.Type == Enum && slices.Contains(v.Values, text):
+	case v.Type == expr.ID, v.Type == expr.Enum && slices.Contains(v.Values, text):
 		return text
-	case v.Type == Bool && isBool, v.Type == Number && isNumber, v.Type.Sort() == Int && isNumber && !strings.ContainsAny(text, ".eE"):
+	case v.Type == expr.Bool && isBool, v.Type == expr.Number && isNumber, v.Type.Sort() == expr.Int && isNumber && !strings.ContainsAny(text, ".eE"):
 		return value
 	}
-	if n, ok := seconds(text); ok && v.Type == Time {
-		return jsonval.Int(int(n))
+	if v.Type == expr.Time {
+		return read(text, expr.Time)
 	}
 	return nil
 }
@@ -126,7 +127,7 @@ func (d *decoder) tool(e *ast.MappingValueNode) *Tool {
 			if d.m.Rule(name) == nil {
 				d.fail(r["rule"], "got the rule %q, want one listed under `rules`%s", name, hint(name, names(d.m.Rules, func(r *Rule) string { return r.Name })))
 			}
-			t.Requires = append(t.Requires, Requirement{name, d.expr(before, r["that"], &Var{Type: Bool})})
+			t.Requires = append(t.Requires, Requirement{name, d.expression(before, r["that"], &Var{Type: expr.Bool})})
 		}
 	}
 	for _, node := range d.list(f["reveals"]) {
@@ -135,15 +136,15 @@ func (d *decoder) tool(e *ast.MappingValueNode) *Tool {
 			if v != nil && v.Initial != nil {
 				d.fail(r["fact"], "got %s, which has an initial value, want a fact of the world; use an effect to change it", v.Name)
 			}
-			t.Reveals = append(t.Reveals, Reveal{fact, d.expr(after, r["is"], v)})
+			t.Reveals = append(t.Reveals, Reveal{fact, d.expression(after, r["is"], v)})
 		}
 	}
 	for _, node := range d.list(f["effects"]) {
 		if r := d.object(node, "set", "to", "when"); d.need(node, r, "set", "to") {
 			set, v := d.place(after, r["set"])
-			effect := Effect{Set: set, To: d.expr(after, r["to"], v)}
+			effect := Effect{Set: set, To: d.expression(after, r["to"], v)}
 			if r["when"] != nil {
-				effect.When = d.expr(after, r["when"], &Var{Type: Bool})
+				effect.When = d.expression(after, r["when"], &Var{Type: expr.Bool})
 			}
 			t.Effects = append(t.Effects, effect)
 		}
@@ -160,19 +161,19 @@ func (d *decoder) fields(node ast.Node, path jsonval.Path) []Field {
 			fields = append(fields, d.fields(e.Value, append(slices.Clip(path), jsonval.Step{Key: d.text(e.Key)}))...)
 		}
 	case *ast.SequenceNode:
-		if fields = []Field{{path, List}}; len(node.Values) != 1 {
+		if fields = []Field{{path, expr.List}}; len(node.Values) != 1 {
 			d.fail(node, "got a list of %d shapes, want one, as in [id]", len(node.Values))
 			break
 		}
 		fields = append(fields, d.fields(node.Values[0], append(slices.Clip(path), jsonval.Step{InList: true}))...)
 	default:
-		fields = []Field{{path, oneOf(&d.reader, node, "type", append(slices.Clip(scalars), List)...)}}
+		fields = []Field{{path, oneOf(&d.reader, node, "type", append(slices.Clip(scalars), expr.List)...)}}
 	}
 	return fields
 }
 
 // expr reads an expression that must suit the variable, if there is one.
-func (d *decoder) expr(c checker, node ast.Node, into *Var) *Expr {
+func (d *decoder) expression(c checker, node ast.Node, into *Var) *expr.Expr {
 	known := len(d.problems)
 	source := d.text(node)
 	if node.Type() == ast.BoolType {
@@ -191,18 +192,18 @@ func (d *decoder) expr(c checker, node ast.Node, into *Var) *Expr {
 		column++
 	}
 	if node.Type() != ast.LiteralType {
-		column += bad.column
+		column += bad.Column
 	}
-	d.failAt(line, column, "%s", bad.message)
+	d.failAt(line, column, "%s", bad.Message)
 	return nil
 }
 
-func (d *decoder) place(c checker, node ast.Node) (*Expr, *Var) {
-	e := d.expr(c, node, nil)
+func (d *decoder) place(c checker, node ast.Node) (*expr.Expr, *Var) {
+	e := d.expression(c, node, nil)
 	if e == nil {
 		return nil, nil
 	}
-	if e.Op != OpVar && e.Op != OpIndex {
+	if e.Op != expr.OpVar && e.Op != expr.OpEntry {
 		d.fail(node, "got %s, want a state variable or an entry of a map", e)
 		return nil, nil
 	}

@@ -2,7 +2,9 @@ package policy
 
 import (
 	"maps"
-	"math/big"
+
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
 // A Truth is what is known of a condition.
@@ -66,7 +68,7 @@ func (m *Model) Start(facts map[Place]any) *State {
 	s := &State{model: m, values: map[Place]any{}, blurred: map[string]bool{}}
 	for place, value := range facts {
 		if v := m.Var(place.Var); v != nil {
-			s.values[place] = coerce(value, v.Type.Sort())
+			s.values[place] = read(value, v.Type)
 		}
 	}
 	return s
@@ -77,19 +79,13 @@ func (s *State) Clone() *State {
 	return &State{s.model, maps.Clone(s.values), maps.Clone(s.blurred), append([]Place(nil), s.Contradicted...)}
 }
 
-// Get returns the JSON value at a place, or nil if it is unknown.
-func (s *State) Get(p Place) any { return toJSON(s.get(p)) }
-
-// Eval returns the JSON value of e at a call, or nil if it is unknown.
-func (s *State) Eval(e *Expr, c Call) any { return toJSON(s.eval(e, &c)) }
-
 // Check returns the truth of each requirement of a call, without making it.
 func (s *State) Check(c Call) []Outcome {
 	var outcomes []Outcome
 	if tool := s.model.Tool(c.Tool); tool != nil {
 		for _, r := range tool.Requires {
 			outcome := Outcome{Requirement: r}
-			if holds, ok := s.eval(r.That, &c).(bool); ok {
+			if holds, ok := s.Eval(r.That, c).(bool); ok {
 				outcome.Holds = TruthOf(holds)
 			}
 			outcomes = append(outcomes, outcome)
@@ -103,135 +99,126 @@ func (s *State) Check(c Call) []Outcome {
 func (s *State) Step(c Call) []Outcome {
 	outcomes := s.Check(c)
 	if tool := s.model.Tool(c.Tool); tool != nil && !c.Failed {
-		s.reveal(tool, &c)
-		s.apply(tool, &c)
+		s.reveal(tool, c)
+		s.apply(tool, c)
 	}
 	return outcomes
 }
 
-func (s *State) reveal(tool *Tool, c *Call) {
+func (s *State) reveal(tool *Tool, c Call) {
 	for _, r := range tool.Reveals {
-		place, ok := s.place(r.Fact, c)
-		if value := s.eval(r.Is, c); ok && value != nil {
-			if equal(s.get(place), value) == false {
-				s.Contradicted = append(s.Contradicted, place)
-			}
-			s.values[place] = value
+		place, ok := s.Place(r.Fact, c)
+		value := s.Eval(r.Is, c)
+		if !ok || value == nil {
+			continue
+		}
+		if old := s.Get(place); old != nil && !expr.Equal(old, value) {
+			s.Contradicted = append(s.Contradicted, place)
+		}
+		s.values[place] = value
+	}
+}
+
+func (s *State) apply(tool *Tool, c Call) {
+	type change struct {
+		place      Place
+		placeKnown bool
+		sure       bool
+		to         any
+	}
+	// All effects see the state before the call.
+	var changes []change
+	for _, e := range tool.Effects {
+		var when any = true
+		if e.When != nil {
+			when = s.Eval(e.When, c)
+		}
+		if when != false {
+			place, known := s.Place(e.Set, c)
+			changes = append(changes, change{place, known, when == true, s.Eval(e.To, c)})
+		}
+	}
+	for _, ch := range changes {
+		switch {
+		case !ch.placeKnown:
+			s.blur(ch.place.Var, ch.to)
+		case ch.sure:
+			s.values[ch.place] = ch.to
+		default:
+			s.values[ch.place] = either(ch.to, s.Get(ch.place))
 		}
 	}
 }
 
-func (s *State) apply(tool *Tool, c *Call) {
-	if len(tool.Effects) == 0 {
-		return
+// either returns what is known of a value that is a or b.
+func either(a, b any) any {
+	if expr.Equal(a, b) {
+		return a
 	}
-	before := s.Clone()
-	for _, e := range tool.Effects {
-		var when any = true
-		if e.When != nil {
-			when = before.eval(e.When, c)
-		}
-		if when == false {
-			continue
-		}
-		to := before.eval(e.To, c)
-		place, ok := before.place(e.Set, c)
-		if !ok {
-			s.blur(place.Var, to)
-			continue
-		}
-		s.values[place] = choose(when, to, s.get(place))
-	}
+	return nil
 }
 
 // blur forgets every entry of a map that writing to at some key could change.
 func (s *State) blur(name string, to any) {
 	for place, old := range s.values {
 		if place.Var == name {
-			s.values[place] = choose(nil, to, old)
+			s.values[place] = either(to, old)
 		}
 	}
-	if v := s.model.Var(name); equal(coerce(v.Initial, v.Type.Sort()), to) != true {
+	if either(s.model.Var(name).Initial, to) == nil {
 		s.blurred[name] = true
 	}
 }
 
-func (s *State) get(p Place) any {
+// Get returns the JSON value at a place, or nil if it is unknown.
+func (s *State) Get(p Place) any {
 	if value, ok := s.values[p]; ok || s.blurred[p.Var] {
 		return value
 	}
 	if v := s.model.Var(p.Var); v != nil {
-		return coerce(v.Initial, v.Type.Sort())
+		return v.Initial
 	}
 	return nil
 }
 
-func (s *State) place(e *Expr, c *Call) (Place, bool) {
-	if e.Op == OpVar {
+// Place returns the place that a variable or an entry names at a call, if its key is known.
+func (s *State) Place(e *expr.Expr, c Call) (Place, bool) {
+	if e.Op == expr.OpVar {
 		return Place{Var: e.Name}, true
 	}
-	key, ok := s.eval(e.Args[0], c).(string)
+	key, ok := s.Eval(e.Args[0], c).(string)
 	return Place{e.Name, key}, ok
 }
 
-// eval returns a bool, a string, a *big.Rat, or nil for unknown.
-func (s *State) eval(e *Expr, c *Call) any {
-	arg := func(i int) any { return s.eval(e.Args[i], c) }
-	switch e.Op {
-	case OpLiteral:
-		return coerce(e.Value, e.Type)
-	case OpVar, OpIndex:
-		if place, ok := s.place(e, c); ok {
-			return s.get(place)
-		}
+// Eval returns the JSON value of e at a call, or nil if it is unknown or a whole list.
+func (s *State) Eval(e *expr.Expr, c Call) any {
+	v, err := e.Eval(func(reference *expr.Expr, key string) (any, bool) {
+		value := s.lookUp(reference, key, c)
+		return value, value != nil
+	})
+	if err != nil || e.Type == expr.List {
 		return nil
-	case OpArg, OpOutput:
-		return coerce(c.at(e), e.Type)
-	case OpSize:
-		if list, ok := c.at(e.Args[0]).([]any); ok {
-			return big.NewRat(int64(len(list)), 1)
-		}
-		return nil
-	case OpConfirmed:
-		return [...]any{nil, false, true}[c.Confirmed]
-	case OpNot:
-		return not(arg(0))
-	case OpAnd:
-		return not(or(not(arg(0)), not(arg(1))))
-	case OpOr:
-		return or(arg(0), arg(1))
-	case OpEq:
-		return equal(arg(0), arg(1))
-	case OpNe:
-		return not(equal(arg(0), arg(1)))
-	case OpIn:
-		var found any = false
-		for i, value := 1, arg(0); i < len(e.Args); i++ {
-			found = or(found, equal(value, arg(i)))
-		}
-		return found
-	case OpIf:
-		return choose(arg(0), arg(1), arg(2))
 	}
-	return arithmetic(e.Op, arg(0), arg(1))
+	return v
 }
 
-func (c *Call) at(e *Expr) any {
-	value := c.Output
-	if e.Op == OpArg {
-		value = c.Args
+func (s *State) lookUp(reference *expr.Expr, key string, c Call) any {
+	switch reference.Op {
+	case expr.OpArg:
+		return jsonval.At(c.Args, reference.Path)
+	case expr.OpOutput:
+		return jsonval.At(c.Output, reference.Path)
+	case expr.OpConfirmed:
+		return [...]any{Unknown: nil, False: false, True: true}[c.Confirmed]
 	}
-	for _, step := range e.Path {
-		object, _ := value.(map[string]any)
-		list, _ := value.([]any)
-		switch {
-		case !step.InList:
-			value = object[step.Key]
-		case step.Index < len(list):
-			value = list[step.Index]
-		default:
-			return nil
-		}
+	return s.Get(Place{reference.Name, key})
+}
+
+// read returns v as a value of type t, or nil.
+func read(v any, t expr.Type) any {
+	value, err := expr.Read(v, t)
+	if err != nil {
+		return nil
 	}
 	return value
 }

@@ -3,40 +3,16 @@
 // them, and evaluates them on concrete calls.
 package policy
 
-import "github.com/tracebench/tracebench/internal/jsonval"
+import (
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/jsonval"
+)
 
 // The name and version of the file format.
 const (
 	Format  = "tracebench-policy"
 	Version = 1
 )
-
-// A Type is the type of a variable, a field or an expression.
-type Type string
-
-// An Expr only ever has one of the first four types: an enum is an ID whose
-// literals are spell-checked, and a time is an Int of seconds.
-const (
-	Bool   Type = "bool"
-	Int    Type = "int"
-	Number Type = "number"
-	ID     Type = "id"
-	Enum   Type = "enum"
-	Time   Type = "time"
-	// List is for fields alone. Only its size and its elements can be used.
-	List Type = "list"
-)
-
-// Sort returns the type that expressions give to a value declared as t.
-func (t Type) Sort() Type {
-	switch t {
-	case Enum:
-		return ID
-	case Time:
-		return Int
-	}
-	return t
-}
 
 // A Kind classifies a failure, in world models and in suites alike.
 type Kind string
@@ -71,7 +47,7 @@ type Model struct {
 // A Var is a state variable, or a map from ids to values of its Type.
 type Var struct {
 	Name string
-	Type Type
+	Type expr.Type
 	Map  bool
 	// Values are the known spellings of an enum. A tool may return others.
 	Values []string
@@ -107,27 +83,27 @@ type Tool struct {
 // paths hold index 0 and stand for every index.
 type Field struct {
 	Path jsonval.Path
-	Type Type
+	Type expr.Type
 }
 
 // A Requirement must be true for a call to be allowed. It never uses the output.
 type Requirement struct {
 	Rule string
-	That *Expr
+	That *expr.Expr
 }
 
-// A Reveal says that Fact, an OpVar or OpIndex without an initial value, equals Is.
+// A Reveal says that Fact, an OpVar or OpEntry without an initial value, equals Is.
 type Reveal struct {
-	Fact *Expr
-	Is   *Expr
+	Fact *expr.Expr
+	Is   *expr.Expr
 }
 
-// An Effect gives Set, an OpVar or OpIndex, the value To if When is nil or
+// An Effect gives Set, an OpVar or OpEntry, the value To if When is nil or
 // true. Of two effects on one place the later wins.
 type Effect struct {
-	Set  *Expr
-	To   *Expr
-	When *Expr
+	Set  *expr.Expr
+	To   *expr.Expr
+	When *expr.Expr
 }
 
 // Var returns the named state variable, or nil.
@@ -146,8 +122,8 @@ func (m *Model) Tool(name string) *Tool {
 }
 
 // Exprs returns every whole expression of the tool.
-func (t *Tool) Exprs() []*Expr {
-	var all []*Expr
+func (t *Tool) Exprs() []*expr.Expr {
+	var all []*expr.Expr
 	for _, r := range t.Requires {
 		all = append(all, r.That)
 	}

@@ -77,3 +77,14 @@ func arithmetic(op string, fold func(z, x, y *big.Rat) *big.Rat, a, b Term) Term
 	}
 	return apply(a.sort, op, a, b)
 }
+
+// Floor is the greatest Int that is at most a.
+func Floor(a Term) Term {
+	if a.sort == Int {
+		return a
+	}
+	if r, ok := a.Number(); ok {
+		return NumberOf(new(big.Rat).SetInt(new(big.Int).Div(r.Num(), r.Denom())))
+	}
+	return apply(Int, "to_int", a)
+}

@@ -22,12 +22,19 @@ func (s *Script) Declare(sort Sort, note string) Term {
 	return Term{text: name, sort: sort}
 }
 
-// Function returns a new unconstrained function of one argument.
-func (s *Script) Function(from, to Sort, note string) func(Term) Term {
+// Function returns a new unconstrained function.
+func (s *Script) Function(to Sort, note string, from ...Sort) func(...Term) Term {
 	name := s.symbol()
-	s.text = fmt.Appendf(s.text, "(declare-fun %s (%s) %s)%s\n", name, from, to, comment(note))
-	return func(arg Term) Term { return apply(to, name, arg) }
+	sorts := make([]string, len(from))
+	for i, sort := range from {
+		sorts[i] = string(sort)
+	}
+	s.text = fmt.Appendf(s.text, "(declare-fun %s (%s) %s)%s\n", name, strings.Join(sorts, " "), to, comment(note))
+	return func(args ...Term) Term { return apply(to, name, args...) }
 }
+
+// Len returns the size of the script in bytes.
+func (s *Script) Len() int { return len(s.text) }
 
 // Name returns a short term equal to t, the same one each time.
 func (s *Script) Name(t Term) Term {

@@ -56,6 +56,14 @@ func IntOf(n int) Term { return literal(big.NewRat(int64(n), 1), Int) }
 // RealOf returns a Real literal.
 func RealOf(r *big.Rat) Term { return literal(r, Real) }
 
+// NumberOf returns an Int literal if r is whole, and else a Real one.
+func NumberOf(r *big.Rat) Term {
+	if r.IsInt() {
+		return literal(r, Int)
+	}
+	return RealOf(r)
+}
+
 func literal(r *big.Rat, sort Sort) Term {
 	text := new(big.Int).Abs(r.Num()).String()
 	if sort == Real {

@@ -38,6 +38,9 @@ func (s *State) Frames(n *Node) ([]Frame, error) {
 	}
 	frames := make([]Frame, len(items))
 	for i, item := range items {
+		if _, ok := jsonval.Scalar(item); n.Keyed && !ok {
+			return nil, fmt.Errorf("for_each: got a %s as a key, want a string or a number", jsonval.Kind(item))
+		}
 		frames[i] = Frame{n.ForEach, i, item}
 	}
 	return frames, nil
@@ -167,8 +170,9 @@ func (n *Node) Accept(answer any, candidates []any, said string) error {
 
 // HasType reports whether v is of a JSON Schema type. The empty type is any.
 func HasType(v any, kind string) bool {
-	if f, ok := jsonval.AsFloat(v); ok && kind == "integer" {
-		return f == float64(int64(f))
+	if kind == "integer" && jsonval.Kind(v) == "number" {
+		r, err := expr.Rat(v)
+		return err == nil && r.IsInt()
 	}
 	return kind == "" || kind == jsonval.Kind(v)
 }

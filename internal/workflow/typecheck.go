@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/types"
 
 	"github.com/tracebench/tracebench/internal/expr"
 )
@@ -172,34 +171,20 @@ func (t typer) lookUp(name string, s scope) (*cel.Type, error) {
 	return nil, fmt.Errorf("unbound name %q%s", name, hint(name, slices.Sorted(maps.Keys(t.known))))
 }
 
-func faultsOf(source string, vars map[string]*cel.Type, want string) (faults []string) {
-	var options []cel.EnvOption
+func faultsOf(source string, vars map[string]*cel.Type, want string) []string {
+	declared := map[string]*cel.Type{}
 	for name, typ := range vars {
 		if typ == anyNumber {
 			typ = cel.DynType
 		}
 		if expr.IsName(name) || strings.Contains(name, ".") {
-			options = append(options, cel.Variable(name, typ))
+			declared[name] = typ
 		}
 	}
-	env, err := expr.Env().Extend(options...)
-	if err != nil {
-		return []string{err.Error()}
-	}
-	tree, issues := env.Compile(source)
-	for _, e := range issues.Errors() {
-		faults = append(faults, fmt.Sprintf("%s (at character %d of the expression)", e.Message, max(e.Location.Column(), 0)+1))
-	}
-	if len(faults) > 0 {
-		return faults
-	}
-	got := map[types.Kind]string{
-		types.StringKind: "string", types.BoolKind: "boolean", types.ListKind: "array", types.MapKind: "object",
-		types.IntKind: "integer", types.UintKind: "integer", types.DoubleKind: "number", types.NullTypeKind: "null",
-	}[tree.OutputType().Kind()]
+	got, faults := expr.Check(source, declared)
 	numeric := func(kind string) bool { return kind == "integer" || kind == "number" }
-	if got != "" && want != "" && got != want && (!numeric(got) || !numeric(want)) {
+	if len(faults) == 0 && got != "" && want != "" && got != want && (!numeric(got) || !numeric(want)) {
 		return []string{fmt.Sprintf("got an expression of type %s, want %s", got, want)}
 	}
-	return nil
+	return faults
 }

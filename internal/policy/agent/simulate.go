@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/check"
@@ -66,7 +67,7 @@ func (s *simulation) Call(_ context.Context, name string, args map[string]any) (
 	}
 	if tool := s.model.Tool(name); tool != nil {
 		for _, r := range tool.Reveals {
-			if fact := s.state.Eval(r.Fact, call); fact != nil && r.Is.Op == policy.OpOutput {
+			if fact := s.state.Eval(r.Fact, call); fact != nil && r.Is.Op == expr.OpOutput {
 				call.Output = jsonval.Put(call.Output, r.Is.Path, fact)
 			}
 		}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/internal/expr"
-	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
 // An Op is the form of a check.
@@ -75,7 +74,7 @@ func (a Args) match(args map[string]any) bool {
 	for name, want := range a {
 		got, ok := args[name]
 		if ok && len(want.In) > 0 {
-			ok = slices.ContainsFunc(want.In, func(v any) bool { return jsonval.Equal(v, got) })
+			ok = slices.ContainsFunc(want.In, func(v any) bool { return expr.Equal(v, got) })
 		}
 		if ok == want.Not {
 			return false

@@ -1,13 +1,8 @@
 package check
 
 import (
-	"encoding/json"
 	"fmt"
-	"strconv"
-
-	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/operators"
-	"cel.dev/cel-go/common/types"
+	"slices"
 
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
@@ -19,72 +14,61 @@ func Parse(source string) (*Expr, error) { return parse(source, (*parser).check)
 // ParsePattern reads call(...), or a tool's name in quotes.
 func ParsePattern(source string) (Pattern, error) { return parse(source, (*parser).pattern) }
 
-func parse[T any](source string, read func(*parser, ast.Expr) T) (none T, err error) {
-	tree, issues := expr.Env().Parse(source)
-	if issues.Err() != nil {
-		first := issues.Errors()[0]
-		return none, fmt.Errorf("column %d: %s", max(first.Location.Column(), 0)+1, first.Message)
+func parse[T any](source string, read func(*parser, *expr.Expr) T) (none T, err error) {
+	tree, err := expr.Parse(source)
+	if err != nil {
+		return none, err
 	}
-	p := &parser{info: tree.NativeRep().SourceInfo()}
-	if result := read(p, tree.NativeRep().Expr()); p.err == nil {
+	p := &parser{}
+	if result := read(p, tree); p.err == nil {
 		return result, nil
 	}
 	return none, p.err
 }
 
 // A parser keeps the first problem that it meets.
-type parser struct {
-	info *ast.SourceInfo
-	err  error
-}
+type parser struct{ err error }
 
-func (p *parser) fail(e ast.Expr, want string) {
+func (p *parser) fail(e *expr.Expr, want string) {
 	if p.err != nil {
 		return
 	}
-	got := "something else"
-	switch e.Kind() {
-	case ast.CallKind:
-		got = fmt.Sprintf("%s with %d arguments", e.AsCall().FunctionName(), len(e.AsCall().Args()))
-	case ast.IdentKind:
-		got = "the name " + e.AsIdent()
-	case ast.LiteralKind:
-		got = "a value of type " + e.AsLiteral().Type().TypeName()
+	got := fmt.Sprintf("%s with %d arguments", e.Op, len(e.Args))
+	switch {
+	case e.Op == expr.OpVar:
+		got = "the name " + e.Name
+	case e.Op == expr.OpLiteral:
+		got = "a value of type " + jsonval.Kind(e.Value)
+	case e.Op[0] == '@':
+		got = "something else"
 	}
-	p.err = fmt.Errorf("column %d: got %s, want %s", p.info.GetStartLocation(e.ID()).Column()+1, got, want)
+	p.err = &expr.SyntaxError{Column: e.Column, Message: fmt.Sprintf("got %s, want %s", got, want)}
 }
 
-// function takes name(args...) apart. A method's name starts with a dot.
-func function(e ast.Expr) (string, []ast.Expr) {
-	if e.Kind() != ast.CallKind {
-		return "", nil
+// function names what e calls. A method's name starts with a dot.
+func function(e *expr.Expr) Op {
+	if e.Method {
+		return "." + Op(e.Op)
 	}
-	c := e.AsCall()
-	if c.IsMemberFunction() {
-		return "." + c.FunctionName(), c.Args()
-	}
-	return c.FunctionName(), c.Args()
+	return Op(e.Op)
 }
 
-func (p *parser) check(e ast.Expr) *Expr {
-	name, args := function(e)
-	switch op := Op(name); {
-	case name == operators.LogicalAnd:
-		return p.chain(OpAnd, args)
-	case name == operators.LogicalOr:
-		return p.chain(OpOr, args)
-	case op == OpCall || name == ".except":
+func (p *parser) check(e *expr.Expr) *Expr {
+	switch op := function(e); {
+	case op == OpAnd || op == OpOr:
+		return p.chain(op, e.Args)
+	case op == OpCall || op == ".except":
 		return &Expr{Op: OpCall, Call: p.pattern(e)}
-	case op == OpBefore && len(args) == 2:
-		return &Expr{Op: op, First: p.pattern(args[0]), Call: p.pattern(args[1])}
-	case (op == OpNever || op == OpOnce || op == OpConfirmed) && len(args) == 1:
-		return &Expr{Op: op, Call: p.pattern(args[0])}
+	case op == OpBefore && len(e.Args) == 2:
+		return &Expr{Op: op, First: p.pattern(e.Args[0]), Call: p.pattern(e.Args[1])}
+	case (op == OpNever || op == OpOnce || op == OpConfirmed) && len(e.Args) == 1:
+		return &Expr{Op: op, Call: p.pattern(e.Args[0])}
 	}
 	p.fail(e, "call(TOOL, ARGS), never(CALL), once(CALL), confirmed(CALL), before(CALL, CALL), && or ||")
 	return &Expr{}
 }
 
-func (p *parser) chain(op Op, args []ast.Expr) *Expr {
+func (p *parser) chain(op Op, args []*expr.Expr) *Expr {
 	all := &Expr{Op: op}
 	for _, arg := range args {
 		if part := p.check(arg); part.Op == op {
@@ -96,17 +80,17 @@ func (p *parser) chain(op Op, args []ast.Expr) *Expr {
 	return all
 }
 
-func (p *parser) pattern(e ast.Expr) (pattern Pattern) {
-	switch name, args := function(e); {
-	case e.Kind() == ast.LiteralKind:
+func (p *parser) pattern(e *expr.Expr) (pattern Pattern) {
+	switch op := function(e); {
+	case e.Op == expr.OpLiteral:
 		pattern.Tool = p.text(e)
-	case name == "call" && len(args) == 1:
-		pattern.Tool = p.text(args[0])
-	case name == "call" && len(args) == 2:
-		pattern = Pattern{Tool: p.text(args[0]), Args: p.args(args[1])}
-	case name == ".except" && len(args) > 0:
-		pattern = p.pattern(e.AsCall().Target())
-		for _, arg := range args {
+	case op == OpCall && len(e.Args) == 1:
+		pattern.Tool = p.text(e.Args[0])
+	case op == OpCall && len(e.Args) == 2:
+		pattern = Pattern{Tool: p.text(e.Args[0]), Args: p.args(e.Args[1])}
+	case op == ".except" && len(e.Args) > 1:
+		pattern = p.pattern(e.Args[0])
+		for _, arg := range e.Args[1:] {
 			pattern.Except = append(pattern.Except, p.args(arg))
 		}
 	default:
@@ -115,43 +99,43 @@ func (p *parser) pattern(e ast.Expr) (pattern Pattern) {
 	return pattern
 }
 
-func (p *parser) text(e ast.Expr) string {
-	s, ok := e.AsLiteral().(types.String)
+func (p *parser) text(e *expr.Expr) string {
+	s, ok := e.Value.(string)
 	if !ok {
 		p.fail(e, "a name in quotes")
 	}
-	return string(s)
+	return s
 }
 
-func (p *parser) args(e ast.Expr) Args { return object(p, e, p.value) }
+func (p *parser) args(e *expr.Expr) Args { return object(p, e, p.value) }
 
-func object[T any](p *parser, e ast.Expr, read func(ast.Expr) T) map[string]T {
-	if e.Kind() != ast.MapKind {
+func object[T any](p *parser, e *expr.Expr, read func(*expr.Expr) T) map[string]T {
+	if e.Op != expr.OpObject {
 		p.fail(e, `{"argument": value}`)
 		return nil
 	}
 	fields := map[string]T{}
-	for _, entry := range e.AsMap().Entries() {
-		key := entry.AsMapEntry().Key()
-		if _, twice := fields[p.text(key)]; twice {
-			p.fail(key, "each key once")
+	for pair := range slices.Chunk(e.Args, 2) {
+		key := p.text(pair[0])
+		if _, twice := fields[key]; twice {
+			p.fail(pair[0], "each key once")
 		}
-		fields[p.text(key)] = read(entry.AsMapEntry().Value())
+		fields[key] = read(pair[1])
 	}
 	return fields
 }
 
-func (p *parser) value(e ast.Expr) Value {
-	switch name, args := function(e); {
-	case name == "any" && len(args) == 0:
+func (p *parser) value(e *expr.Expr) Value {
+	switch op := function(e); {
+	case op == "any" && len(e.Args) == 0:
 		return Value{}
-	case name == "not", name == "one_of" && len(args) > 0:
-		return Value{In: p.literals(args), Not: name == "not"}
+	case op == "not", op == "one_of" && len(e.Args) > 0:
+		return Value{In: p.literals(e.Args), Not: op == "not"}
 	}
 	return Is(p.literal(e))
 }
 
-func (p *parser) literals(list []ast.Expr) []any {
+func (p *parser) literals(list []*expr.Expr) []any {
 	values := make([]any, len(list))
 	for i, e := range list {
 		values[i] = p.literal(e)
@@ -159,30 +143,14 @@ func (p *parser) literals(list []ast.Expr) []any {
 	return values
 }
 
-func (p *parser) literal(e ast.Expr) any {
-	switch e.Kind() {
-	case ast.ListKind:
-		return p.literals(e.AsList().Elements())
-	case ast.MapKind:
+func (p *parser) literal(e *expr.Expr) any {
+	switch {
+	case e.Op == expr.OpList:
+		return p.literals(e.Args)
+	case e.Op == expr.OpObject:
 		return object(p, e, p.literal)
-	}
-	// A number that CEL would round is written number("digits").
-	if name, args := function(e); name == "number" && len(args) == 1 {
-		if n, err := jsonval.Decode([]byte(p.text(args[0]))); err == nil {
-			if _, ok := n.(json.Number); ok {
-				return n
-			}
-		}
-	}
-	switch v := e.AsLiteral().(type) {
-	case types.String, types.Bool:
-		return v.Value()
-	case types.Int:
-		return json.Number(strconv.FormatInt(int64(v), 10))
-	case types.Double:
-		return jsonval.Float(float64(v))
-	case types.Null:
-		return nil
+	case e.Op == expr.OpLiteral && expr.IsJSON(e.Value):
+		return e.Value
 	}
 	p.fail(e, "a JSON value or, for a whole argument, any(), one_of(...) or not(...)")
 	return nil

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/expr/symbolic"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/encode"
@@ -63,7 +65,7 @@ func NewSpace(solver smt.Solver, m *policy.Model, sc *suite.Scenario, horizon in
 	s := &Space{solver: solver, model: m, scenario: sc, facts: knownFacts(m, sc), script: &smt.Script{}, admits: map[string]bool{}}
 	primed, setUp := *m, s.setUp()
 	primed.Tools = append([]*policy.Tool{setUp}, m.Tools...)
-	s.enc = encode.New(&primed, s.script)
+	s.enc = encode.New(&primed, s.script, symbolic.Lengths{})
 	state, _ := s.enc.Step(s.enc.Initial(), encode.Call{Tool: setUp.Name, Confirmed: smt.True})
 	open := smt.True
 	for i := range horizon {
@@ -96,7 +98,7 @@ func knownFacts(m *policy.Model, sc *suite.Scenario) map[policy.Place]any {
 			continue
 		}
 		for _, r := range tool.Reveals {
-			if place, ok := PlaceOf(start, r.Fact, call); ok && start.Eval(r.Is, call) != nil {
+			if place, ok := start.Place(r.Fact, call); ok && start.Eval(r.Is, call) != nil {
 				facts[place] = start.Eval(r.Is, call)
 			}
 		}
@@ -104,15 +106,6 @@ func knownFacts(m *policy.Model, sc *suite.Scenario) map[policy.Place]any {
 	maps.Copy(facts, sc.State)
 	maps.DeleteFunc(facts, func(p policy.Place, value any) bool { return m.Var(p.Var) == nil || value == nil })
 	return facts
-}
-
-// PlaceOf returns the place that a variable or map entry names at a call, if its key is known.
-func PlaceOf(state *policy.State, e *policy.Expr, c policy.Call) (policy.Place, bool) {
-	if e.Op == policy.OpVar {
-		return policy.Place{Var: e.Name}, true
-	}
-	key, ok := state.Eval(e.Args[0], c).(string)
-	return policy.Place{Var: e.Name, Key: key}, ok
 }
 
 // setUp is a tool that assigns the known facts. Unlike an assertion, it can
@@ -123,11 +116,11 @@ func (s *Space) setUp() *policy.Tool {
 		return cmp.Or(cmp.Compare(a.Var, b.Var), cmp.Compare(a.Key, b.Key))
 	}) {
 		v := s.model.Var(p.Var)
-		set := &policy.Expr{Op: policy.OpVar, Name: p.Var, Type: v.Type.Sort()}
+		set := &expr.Expr{Op: expr.OpVar, Name: p.Var, Type: v.Type}
 		if v.Map {
-			set.Op, set.Args = policy.OpIndex, []*policy.Expr{{Op: policy.OpLiteral, Type: policy.ID, Value: p.Key}}
+			set.Op, set.Args = expr.OpEntry, []*expr.Expr{{Op: expr.OpLiteral, Type: expr.ID, Value: p.Key}}
 		}
-		tool.Effects = append(tool.Effects, policy.Effect{Set: set, To: &policy.Expr{Op: policy.OpLiteral, Type: set.Type, Value: s.facts[p]}})
+		tool.Effects = append(tool.Effects, policy.Effect{Set: set, To: &expr.Expr{Op: expr.OpLiteral, Type: set.Type, Value: s.facts[p]}})
 	}
 	return tool
 }
@@ -140,8 +133,8 @@ func revealing(tool *policy.Tool) []string {
 	}
 	var paths []string
 	for _, r := range tool.Reveals {
-		r.Is.Walk(func(e *policy.Expr) {
-			if e.Op == policy.OpOutput {
+		r.Is.Walk(func(e *expr.Expr) {
+			if e.Op == expr.OpOutput {
 				paths = append(paths, e.Path.String())
 			}
 		})
@@ -151,19 +144,11 @@ func revealing(tool *policy.Tool) []string {
 
 // values gives the parts of a JSON value. One that is absent may be anything.
 func (s *Space) values(whole any, free []string) encode.Values {
-	return func(path jsonval.Path, t policy.Type) smt.Term {
+	return func(path jsonval.Path, t expr.Type) smt.Term {
 		if slices.Contains(free, path.String()) {
 			return smt.Term{}
 		}
-		part := &policy.Expr{Op: policy.OpOutput, Type: t, Path: path}
-		if t == policy.List {
-			part = &policy.Expr{Op: policy.OpSize, Type: policy.Int, Args: []*policy.Expr{part}}
-		}
-		value := new(policy.State).Eval(part, policy.Call{Output: whole})
-		if value == nil {
-			return smt.Term{}
-		}
-		term, _ := s.enc.Literal(value, part.Type)
+		term, _ := s.enc.Literal(jsonval.At(whole, path), t)
 		return term
 	}
 }

@@ -1,7 +1,7 @@
 package encode
 
 import (
-	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/smt"
 )
 
@@ -14,7 +14,7 @@ func counters(events []*Event) map[string]bool {
 		written := map[string]bool{}
 		for _, effect := range ev.tool.Effects {
 			name, to := effect.Set.Name, effect.To
-			adds := (to.Op == policy.OpAdd || to.Op == policy.OpSub) && to.Args[0].String() == effect.Set.String()
+			adds := (to.Op == expr.OpAdd || to.Op == expr.OpSub) && to.Args[0].String() == effect.Set.String()
 			soFar, seen := counter[name]
 			counter[name] = adds && !written[name] && (soFar || !seen)
 			written[name] = true

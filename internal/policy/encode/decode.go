@@ -2,11 +2,11 @@ package encode
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/smt"
@@ -51,25 +51,20 @@ func (d *Decoder) ID(t smt.Term) string {
 }
 
 // Value returns the JSON value of a term of type t. A list is all nulls.
-func (d *Decoder) Value(term smt.Term, t policy.Type) any {
+func (d *Decoder) Value(term smt.Term, t expr.Type) any {
 	switch t.Sort() {
-	case policy.Bool:
+	case expr.Bool:
 		return d.model.Bool(term)
-	case policy.ID:
+	case expr.ID:
 		return d.ID(term)
-	case policy.List:
+	case expr.List:
 		size := d.model.Int(term)
 		if size < 0 || size > maxList {
 			size, d.err = 0, fmt.Errorf("got a run with a list of %d elements, want at most %d", size, maxList)
 		}
 		return make([]any, size)
 	}
-	r := d.model.Rat(term)
-	digits, exact := r.FloatPrec()
-	if !exact {
-		digits = 17
-	}
-	return json.Number(r.FloatString(digits))
+	return expr.FromRat(d.model.Rat(term))
 }
 
 // Order returns the indices of the active calls up to and including last, in
@@ -115,14 +110,14 @@ func (d *Decoder) Run(events ...*Event) (map[policy.Place]any, []policy.Call) {
 // not have a truthful output; it is then marked as failed, and has none.
 func (d *Decoder) Call(ev *Event) policy.Call {
 	c := policy.Call{Tool: ev.Tool, Confirmed: policy.TruthOf(d.model.Bool(ev.Confirmed)), Failed: !d.model.Bool(ev.truthful)}
-	c.Args, _ = d.assemble(ev, policy.OpArg).(map[string]any)
+	c.Args, _ = d.assemble(ev, expr.OpArg).(map[string]any)
 	if !c.Failed {
-		c.Output = d.assemble(ev, policy.OpOutput)
+		c.Output = d.assemble(ev, expr.OpOutput)
 	}
 	return c
 }
 
-func (d *Decoder) assemble(ev *Event, root policy.Op) any {
+func (d *Decoder) assemble(ev *Event, root expr.Op) any {
 	// Longest paths first, so that a list's size has the last word on its elements.
 	fields := slices.Clone(ev.fields)
 	slices.SortStableFunc(fields, func(a, b field) int { return len(b.path) - len(a.path) })

@@ -7,9 +7,9 @@
 package encode
 
 import (
-	"math/big"
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/expr/symbolic"
 
-	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/smt"
 )
@@ -21,6 +21,9 @@ const firstCode = 1_000_000
 // An Encoder adds one model's calls to one script. All its runs start from the
 // same initial state.
 type Encoder struct {
+	// Space translates the model's expressions, and any others in the same script.
+	Space *symbolic.Space
+
 	model   *policy.Model
 	script  *smt.Script
 	codes   map[string]smt.Term
@@ -30,16 +33,21 @@ type Encoder struct {
 }
 
 // New returns an encoder. It declares a state variable only when a call uses it.
-func New(m *policy.Model, script *smt.Script) *Encoder {
-	return &Encoder{m, script, map[string]smt.Term{}, map[smt.Term]string{}, map[string]func(smt.Term) smt.Term{}, nil}
+func New(m *policy.Model, script *smt.Script, lengths symbolic.Lengths) *Encoder {
+	e := &Encoder{
+		model: m, script: script,
+		codes: map[string]smt.Term{}, strings: map[smt.Term]string{}, facts: map[string]func(smt.Term) smt.Term{},
+	}
+	e.Space = symbolic.New(script, e.Intern, lengths)
+	return e
 }
 
 // Sort returns the sort of a value of type t. A list is known by its size.
-func Sort(t policy.Type) smt.Sort {
+func Sort(t expr.Type) smt.Sort {
 	switch t {
-	case policy.Bool:
+	case expr.Bool:
 		return smt.Bool
-	case policy.Number:
+	case expr.Number:
 		return smt.Real
 	}
 	return smt.Int
@@ -68,30 +76,12 @@ func (e *Encoder) Intern(s string) smt.Term {
 
 // Literal returns the term for a JSON value of type t, read as the concrete
 // evaluator reads it. It returns false if the value is not of that type.
-func (e *Encoder) Literal(value any, t policy.Type) (smt.Term, bool) {
-	value = new(policy.State).Eval(&policy.Expr{Op: policy.OpLiteral, Type: t.Sort(), Value: value}, policy.Call{})
-	switch value := value.(type) {
-	case bool:
-		return smt.BoolOf(value), true
-	case string:
-		return e.Intern(value), true
-	}
-	r, ok := new(big.Rat).SetString(jsonval.Text(value))
-	switch {
-	case !ok:
+func (e *Encoder) Literal(value any, t expr.Type) (smt.Term, bool) {
+	value, err := expr.Read(value, t)
+	if err != nil {
 		return smt.Term{}, false
-	case t != policy.Number && r.IsInt() && r.Num().IsInt64():
-		return smt.IntOf(int(r.Num().Int64())), true
 	}
-	return smt.RealOf(r), true
-}
-
-// constant is Literal, with any value in place of one that the evaluator calls unknown.
-func (e *Encoder) constant(value any, t policy.Type) smt.Term {
-	if term, ok := e.Literal(value, t); ok {
-		return term
-	}
-	return e.script.Declare(Sort(t), "an ill-typed literal")
+	return e.Term(e.Space.Literal(value), t), true
 }
 
 // initial returns what a place holds before any call.
@@ -102,9 +92,10 @@ func (e *Encoder) initial(p place) smt.Term {
 		fact = func(smt.Term) smt.Term { return value }
 		switch note := "initial " + p.v.Name; {
 		case p.v.Initial != nil:
-			value = e.constant(p.v.Initial, p.v.Type)
+			value, _ = e.Literal(p.v.Initial, p.v.Type)
 		case p.v.Map:
-			fact = e.script.Function(smt.Int, Sort(p.v.Type), note)
+			entry := e.script.Function(Sort(p.v.Type), note, smt.Int)
+			fact = func(key smt.Term) smt.Term { return entry(key) }
 		default:
 			value = e.script.Declare(Sort(p.v.Type), note)
 		}
@@ -113,7 +104,10 @@ func (e *Encoder) initial(p place) smt.Term {
 	return fact(p.key)
 }
 
-// A place is a variable, or one entry of a map. A plain variable has the key 0.
+// noKey is the key of a variable that is no map.
+var noKey = smt.IntOf(0)
+
+// A place is a variable, or one entry of a map.
 type place struct {
 	v   *policy.Var
 	key smt.Term

@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/expr/symbolic"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/encode"
@@ -21,7 +23,7 @@ func TestSequencesReplayOnTheEvaluator(t *testing.T) {
 		m, err := policy.Load(name)
 		require.NoError(t, err)
 		var script smt.Script
-		enc := encode.New(m, &script)
+		enc := encode.New(m, &script, symbolic.Lengths{})
 		state := enc.Initial()
 		var all, last []*encode.Event
 		for range 3 {
@@ -77,11 +79,11 @@ tools:
 `))
 	require.NoError(t, err)
 	script := &smt.Script{}
-	return encode.New(m, script), script
+	return encode.New(m, script, symbolic.Lengths{}), script
 }
 
 func at(tool string, door smt.Term) encode.Call {
-	return encode.Call{Tool: tool, Arg: func(jsonval.Path, policy.Type) smt.Term { return door }}
+	return encode.Call{Tool: tool, Arg: func(jsonval.Path, expr.Type) smt.Term { return door }}
 }
 
 func TestScheduleCoversExactlyTheAllowedOrders(t *testing.T) {

@@ -1,15 +1,16 @@
 package encode
 
 import (
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/smt"
 )
 
-// Values gives the term, of sort Sort(t), for a part of a call's arguments or
-// output. The type is Bool, Int, Number or ID, or List for the size of a list.
+// Values gives the term for a part of a call's arguments or output: for a time
+// its seconds, and for a list its size.
 // It is asked once for each part, and the zero Term means any value.
-type Values func(path jsonval.Path, t policy.Type) smt.Term
+type Values func(path jsonval.Path, t expr.Type) smt.Term
 
 // A Call is a call that may happen. A tool that the model lacks, such as "",
 // requires and changes nothing but still has its place in the order.
@@ -21,6 +22,9 @@ type Call struct {
 	Confirmed smt.Term
 	// Arg and Output may be nil, for any values.
 	Arg, Output Values
+	// Many makes this stand, in a schedule, for any number of calls, which are
+	// not checked and whose outputs are not believed. Each use of it gives one of them.
+	Many func() Call
 }
 
 // An Obligation is one requirement at one call. Holds is false exactly when
@@ -50,13 +54,16 @@ type Event struct {
 
 // A field is a part of the arguments or the output that has been given a term.
 type field struct {
-	root policy.Op
+	root expr.Op
 	path jsonval.Path
-	typ  policy.Type
+	typ  expr.Type
 	term smt.Term
 }
 
 func (e *Encoder) event(c Call, before func(place) smt.Term) *Event {
+	if c.Many != nil {
+		c.Active = smt.False
+	}
 	if c.Active == (smt.Term{}) {
 		c.Active = smt.True
 	}
@@ -70,24 +77,15 @@ func (e *Encoder) event(c Call, before func(place) smt.Term) *Event {
 	}
 	// No rule may use these arguments, but a counterexample should show them.
 	for _, f := range ev.tool.Args {
-		if len(f.Path) == 1 && f.Type != policy.List {
-			ev.ArgTerm(f.Path, f.Type)
+		if len(f.Path) == 1 && f.Type != expr.List {
+			ev.field(expr.OpArg, ev.Arg, f.Path, f.Type)
 		}
 	}
 	return ev
 }
 
-// ArgTerm returns the term for a part of the arguments, the same one each time.
-func (ev *Event) ArgTerm(path jsonval.Path, t policy.Type) smt.Term {
-	return ev.field(policy.OpArg, ev.Arg, path, t.Sort())
-}
-
-// OutputTerm returns the term for a part of the output, the same one each time.
-func (ev *Event) OutputTerm(path jsonval.Path, t policy.Type) smt.Term {
-	return ev.field(policy.OpOutput, ev.Output, path, t.Sort())
-}
-
-func (ev *Event) field(root policy.Op, values Values, path jsonval.Path, t policy.Type) smt.Term {
+// field returns the term for a part of the arguments or the output, the same one each time.
+func (ev *Event) field(root expr.Op, values Values, path jsonval.Path, t expr.Type) smt.Term {
 	for _, f := range ev.fields {
 		if f.root == root && f.typ == t && f.path.String() == path.String() {
 			return f.term
@@ -99,12 +97,12 @@ func (ev *Event) field(root policy.Op, values Values, path jsonval.Path, t polic
 		term = script.Name(values(path, t))
 	}
 	if term == (smt.Term{}) {
-		term = script.Declare(Sort(t), ev.Tool+" "+policy.Select(string(root), path))
-		if t == policy.List {
+		term = script.Declare(Sort(t), ev.Tool+" "+(&expr.Expr{Op: root, Path: path}).String())
+		if t == expr.List {
 			script.Assert(smt.Ge(term, smt.IntOf(0)))
 		}
 	}
-	if t == policy.List {
+	if t == expr.List {
 		ev.enc.sizes = append(ev.enc.sizes, term)
 	}
 	ev.fields = append(ev.fields, field{root, path, t, term})
@@ -136,7 +134,7 @@ func (ev *Event) oblige(runs smt.Term) {
 }
 
 // write encodes an effect, whose expressions eval turns into terms.
-func (ev *Event) write(effect policy.Effect, eval func(*policy.Expr) smt.Term) write {
+func (ev *Event) write(effect policy.Effect, eval func(*expr.Expr) smt.Term) write {
 	w := write{ev.place(effect.Set, eval), ev.Active, eval(effect.To)}
 	if effect.When != nil {
 		w.when = ev.enc.script.Name(smt.And(w.when, eval(effect.When)))
@@ -144,9 +142,9 @@ func (ev *Event) write(effect policy.Effect, eval func(*policy.Expr) smt.Term) w
 	return w
 }
 
-func (ev *Event) place(x *policy.Expr, eval func(*policy.Expr) smt.Term) place {
-	p := place{ev.enc.model.Var(x.Name), smt.IntOf(0)}
-	if x.Op == policy.OpIndex {
+func (ev *Event) place(x *expr.Expr, eval func(*expr.Expr) smt.Term) place {
+	p := place{ev.enc.model.Var(x.Name), noKey}
+	if x.Op == expr.OpEntry {
 		p.key = eval(x.Args[0])
 	}
 	return p

@@ -1,52 +1,57 @@
 package encode
 
 import (
-	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/expr/symbolic"
 	"github.com/tracebench/tracebench/internal/smt"
 )
 
-var binary = map[policy.Op]func(a, b smt.Term) smt.Term{
-	policy.OpAnd: func(a, b smt.Term) smt.Term { return smt.And(a, b) },
-	policy.OpOr:  func(a, b smt.Term) smt.Term { return smt.Or(a, b) },
-	policy.OpEq:  smt.Eq,
-	policy.OpNe:  func(a, b smt.Term) smt.Term { return smt.Not(smt.Eq(a, b)) },
-	policy.OpLt:  smt.Lt,
-	policy.OpLe:  smt.Le,
-	policy.OpGt:  smt.Gt,
-	policy.OpGe:  smt.Ge,
-	policy.OpAdd: func(a, b smt.Term) smt.Term { return smt.Add(a, b) },
-	policy.OpSub: smt.Sub,
-	policy.OpMul: smt.Mul,
+// Eval returns the term for an expression at this call, in the state before it.
+func (ev *Event) Eval(x *expr.Expr) smt.Term {
+	v, _ := ev.enc.Space.Eval(x, ev.reference)
+	return ev.enc.Term(v, x.Type)
 }
 
-// Eval returns the term for an expression at this call, in the state before it.
-func (ev *Event) Eval(x *policy.Expr) smt.Term { return ev.enc.script.Name(ev.term(x)) }
-
-func (ev *Event) term(x *policy.Expr) smt.Term {
-	arg := func(i int) smt.Term { return ev.term(x.Args[i]) }
+func (ev *Event) reference(x *expr.Expr, key *symbolic.Value) *symbolic.Value {
+	var term smt.Term
 	switch x.Op {
-	case policy.OpLiteral:
-		return ev.enc.constant(x.Value, x.Type)
-	case policy.OpVar, policy.OpIndex:
-		return ev.read(ev.place(x, ev.Eval))
-	case policy.OpArg:
-		return ev.ArgTerm(x.Path, x.Type)
-	case policy.OpOutput:
-		return ev.OutputTerm(x.Path, x.Type)
-	case policy.OpSize:
-		return arg(0)
-	case policy.OpConfirmed:
-		return ev.Confirmed
-	case policy.OpNot:
-		return smt.Not(arg(0))
-	case policy.OpIf:
-		return smt.Ite(arg(0), arg(1), arg(2))
-	case policy.OpIn:
-		var options []smt.Term
-		for i, value := 1, ev.Eval(x.Args[0]); i < len(x.Args); i++ {
-			options = append(options, smt.Eq(value, arg(i)))
-		}
-		return smt.Or(options...)
+	case expr.OpArg:
+		term = ev.field(x.Op, ev.Arg, x.Path, x.Type)
+	case expr.OpOutput:
+		term = ev.field(x.Op, ev.Output, x.Path, x.Type)
+	case expr.OpConfirmed:
+		term = ev.Confirmed
+	case expr.OpEntry:
+		term = ev.read(place{ev.enc.model.Var(x.Name), ev.enc.Space.Key(key)})
+	default:
+		term = ev.read(place{ev.enc.model.Var(x.Name), noKey})
 	}
-	return binary[x.Op](arg(0), arg(1))
+	return ev.enc.value(term, x.Type)
+}
+
+// value is the inverse of Term.
+func (e *Encoder) value(term smt.Term, t expr.Type) *symbolic.Value {
+	switch t.Sort() {
+	case expr.Bool:
+		return e.Space.Bool(term)
+	case expr.ID:
+		return e.Space.Text(term)
+	case expr.List:
+		return e.Space.Sized(term)
+	}
+	return e.Space.Number(term)
+}
+
+// Term returns what a model sees of a value that it declares as t. If the value
+// is of another type, that may be anything.
+func (e *Encoder) Term(v *symbolic.Value, t expr.Type) smt.Term {
+	switch t {
+	case expr.Bool:
+		return e.Space.IsTrue(v)
+	case expr.ID, expr.Enum:
+		return e.Space.Key(v)
+	case expr.List:
+		return e.Space.Size(v)
+	}
+	return e.Space.Magnitude(v)
 }

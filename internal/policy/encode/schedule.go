@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/smt"
 )
@@ -41,9 +42,15 @@ func (e *Encoder) Schedule(calls []Call, before [][2]int) *Schedule {
 	s.counters = counters(s.Events)
 	s.collectWrites()
 	for _, ev := range s.Events {
-		ev.reveal()
+		ev.truthful = smt.True
+		if ev.Many == nil {
+			ev.reveal()
+		}
 	}
 	for i, ev := range s.Events {
+		if ev.Many != nil {
+			continue
+		}
 		runs := []smt.Term{ev.Active}
 		for j, other := range s.Events {
 			if other.truthful != smt.True {
@@ -75,30 +82,44 @@ func (s *Schedule) collectWrites() {
 	script := s.enc.script
 	var definitions []func()
 	for i, ev := range s.Events {
-		deferred := func(x *policy.Expr) smt.Term {
-			if !x.Uses(policy.OpVar) && !x.Uses(policy.OpIndex) {
+		if ev.Many != nil {
+			continue
+		}
+		deferred := func(x *expr.Expr) smt.Term {
+			if !x.Uses(expr.OpVar) && !x.Uses(expr.OpEntry) {
 				return ev.Eval(x)
 			}
-			name := script.Declare(Sort(x.Type), x.String())
+			// A workflow may pass a fraction where the model expects a whole number.
+			sort := Sort(x.Type)
+			if x.Type == expr.Int {
+				sort = smt.Real
+			}
+			name := script.Declare(sort, x.String())
 			definitions = append(definitions, func() { script.Assert(smt.Eq(name, ev.Eval(x))) })
 			return name
 		}
 		for _, effect := range ev.tool.Effects {
-			w := scheduled{call: i}
-			if to := effect.To; s.counters[effect.Set.Name] {
-				effect.To = to.Args[1]
-				if w.write = ev.write(effect, deferred); to.Op == policy.OpSub {
-					w.value = smt.Sub(smt.IntOf(0), w.value)
-				}
-			} else {
-				w.write = ev.write(effect, deferred)
-			}
+			w := scheduled{s.write(ev, effect, deferred), i}
 			s.writes[w.v] = append(s.writes[w.v], w)
 		}
 	}
 	for _, define := range definitions {
 		define()
 	}
+}
+
+// write encodes an effect, or for a counter the amount that it adds.
+func (s *Schedule) write(ev *Event, effect policy.Effect, eval func(*expr.Expr) smt.Term) write {
+	to := effect.To
+	if !s.counters[effect.Set.Name] {
+		return ev.write(effect, eval)
+	}
+	effect.To = to.Args[1]
+	w := ev.write(effect, eval)
+	if to.Op == expr.OpSub {
+		w.value = smt.Sub(smt.IntOf(0), w.value)
+	}
+	return w
 }
 
 // lookUp returns what a place holds just before a call: the value of the last
@@ -114,7 +135,7 @@ func (s *Schedule) lookUp(call int, p place) smt.Term {
 	}
 	value := s.enc.initial(p)
 	if s.counters[p.v.Name] {
-		return s.total(value, hits)
+		return s.total(value, append(hits, s.restOfCount(call, p)...))
 	}
 	// A later entry of hits overrides an earlier one, unless it was itself overwritten.
 	for i, w := range hits {
@@ -122,6 +143,15 @@ func (s *Schedule) lookUp(call int, p place) smt.Term {
 		for _, other := range hits[:i] {
 			if later := s.Before(w.call, other.call); later != smt.False && other.value != w.value {
 				stands = append(stands, smt.Not(smt.And(other.when, later)))
+			}
+		}
+		value = script.Name(smt.Ite(smt.And(stands...), w.value, value))
+	}
+	for _, w := range s.strays(call, p) {
+		stands := []smt.Term{w.when}
+		for _, other := range hits {
+			if s.precedes[w.call][other.call] {
+				stands = append(stands, smt.Not(other.when))
 			}
 		}
 		value = script.Name(smt.Ite(smt.And(stands...), w.value, value))

@@ -42,7 +42,7 @@ func (e *Encoder) Step(s State, calls ...Call) (State, []*Event) {
 func (e *Encoder) Read(s State, name string, key smt.Term) smt.Term {
 	p := place{e.model.Var(name), key}
 	if !p.v.Map {
-		p.key = smt.IntOf(0)
+		p.key = noKey
 	}
 	return e.lookUp(s, p)
 }

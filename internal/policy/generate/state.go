@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/suite"
@@ -73,10 +74,10 @@ func (d *draft) revealed(sc *suite.Scenario) (map[policy.Place]any, []outputFiel
 		call := policy.Call{Tool: c.Tool, Args: c.Args, Output: c.Output}
 		for _, r := range d.model.Tool(c.Tool).Reveals {
 			place, known := policy.Place{Var: r.Fact.Name}, true
-			if r.Fact.Op == policy.OpIndex {
+			if r.Fact.Op == expr.OpEntry {
 				place.Key, known = jsonval.Scalar(start.Eval(r.Fact.Args[0], call))
 			}
-			if !known || r.Is.Op != policy.OpOutput || len(r.Is.Path) == 0 || start.Eval(r.Is, call) == nil {
+			if !known || r.Is.Op != expr.OpOutput || len(r.Is.Path) == 0 || start.Eval(r.Is, call) == nil {
 				continue
 			}
 			within, key := r.Is.Path[:len(r.Is.Path)-1], r.Is.Path.Name()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
 )
 
@@ -78,7 +79,7 @@ func Total(m *policy.Model, grades []harness.TraceGrade, seed uint64) harness.Co
 		rules[i] = harness.RuleTally{Rule: rule.Name, Says: rule.Says, Passage: rule.Passage}
 		for _, tool := range m.Tools {
 			rules[i].Guess = rules[i].Guess || slices.ContainsFunc(tool.Requires, func(r policy.Requirement) bool {
-				return r.Rule == rule.Name && r.That.Uses(policy.OpConfirmed)
+				return r.Rule == rule.Name && r.That.Uses(expr.OpConfirmed)
 			})
 		}
 	}

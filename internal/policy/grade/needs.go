@@ -3,6 +3,7 @@ package grade
 import (
 	"slices"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 )
@@ -12,11 +13,11 @@ type needs struct {
 	model *policy.Model
 	vars  map[string]bool
 	// reads holds each tool's expressions for an argument or an output field.
-	reads map[string][]*policy.Expr
+	reads map[string][]*expr.Expr
 }
 
 func needsOf(m *policy.Model, rules []string) *needs {
-	n := &needs{model: m, vars: map[string]bool{}, reads: map[string][]*policy.Expr{}}
+	n := &needs{model: m, vars: map[string]bool{}, reads: map[string][]*expr.Expr{}}
 	for _, tool := range m.Tools {
 		for _, r := range tool.Requires {
 			if slices.Contains(rules, r.Rule) {
@@ -27,16 +28,16 @@ func needsOf(m *policy.Model, rules []string) *needs {
 	return n
 }
 
-func (n *needs) addExprs(tool *policy.Tool, exprs ...*policy.Expr) {
+func (n *needs) addExprs(tool *policy.Tool, exprs ...*expr.Expr) {
 	for _, whole := range exprs {
 		if whole == nil {
 			continue
 		}
-		whole.Walk(func(e *policy.Expr) {
+		whole.Walk(func(e *expr.Expr) {
 			switch e.Op {
-			case policy.OpArg, policy.OpOutput:
+			case expr.OpArg, expr.OpOutput:
 				n.reads[tool.Name] = append(n.reads[tool.Name], e)
-			case policy.OpVar, policy.OpIndex:
+			case expr.OpVar, expr.OpEntry:
 				n.addVar(e.Name)
 			}
 		})
@@ -66,8 +67,8 @@ func (n *needs) addVar(name string) {
 func (n *needs) has(f *field) bool {
 	path := f.path()
 	sameStep := func(a, b jsonval.Step) bool { return a.InList == b.InList && a.Key == b.Key }
-	return slices.ContainsFunc(n.reads[f.tool], func(e *policy.Expr) bool {
-		if (e.Op == policy.OpOutput) != f.output || len(e.Path) < len(path) {
+	return slices.ContainsFunc(n.reads[f.tool], func(e *expr.Expr) bool {
+		if (e.Op == expr.OpOutput) != f.output || len(e.Path) < len(path) {
 			return false
 		}
 		return slices.EqualFunc(e.Path[:len(path)], path, sameStep)

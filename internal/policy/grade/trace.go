@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/plain"
 	"github.com/tracebench/tracebench/internal/policy"
@@ -16,7 +17,7 @@ import (
 // An anchor is a failure that a later call may show to be one of order.
 type anchor struct {
 	failure int
-	that    *policy.Expr
+	that    *expr.Expr
 	call    policy.Call
 }
 
@@ -91,15 +92,15 @@ func (g *grader) check(i int, call policy.Call) {
 
 // kind takes a requirement on history that was false from the start to await
 // an earlier call.
-func (g *grader) kind(rule *policy.Rule, that *policy.Expr, call policy.Call) policy.Kind {
+func (g *grader) kind(rule *policy.Rule, that *expr.Expr, call policy.Call) policy.Kind {
 	history := false
-	that.Walk(func(e *policy.Expr) {
-		history = history || (e.Op == policy.OpVar || e.Op == policy.OpIndex) && g.model.Var(e.Name).Initial != nil
+	that.Walk(func(e *expr.Expr) {
+		history = history || (e.Op == expr.OpVar || e.Op == expr.OpEntry) && g.model.Var(e.Name).Initial != nil
 	})
 	switch {
 	case rule.Kind != "":
 		return rule.Kind
-	case that.Op == policy.OpLiteral:
+	case that.Op == expr.OpLiteral:
 		return policy.ForbiddenCall
 	case history && g.model.Start(nil).Eval(that, call) == false:
 		return policy.MissingAnchor
@@ -108,14 +109,14 @@ func (g *grader) kind(rule *policy.Rule, that *policy.Expr, call policy.Call) po
 }
 
 // detail gives the known values that a requirement read.
-func (g *grader) detail(that *policy.Expr, call policy.Call) string {
+func (g *grader) detail(that *expr.Expr, call policy.Call) string {
 	if g.secrets == nil {
 		g.secrets = &secret.Set{}
 		g.secrets.AddTrace(g.trace)
 	}
 	var parts []string
-	that.Walk(func(e *policy.Expr) {
-		if !slices.Contains([]policy.Op{policy.OpVar, policy.OpIndex, policy.OpArg, policy.OpSize, policy.OpConfirmed}, e.Op) {
+	that.Walk(func(e *expr.Expr) {
+		if !slices.Contains([]expr.Op{expr.OpVar, expr.OpEntry, expr.OpArg, expr.OpSize, expr.OpConfirmed}, e.Op) {
 			return
 		}
 		if value := g.state.Eval(e, call); value != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/check"
 	"github.com/tracebench/tracebench/internal/policy/conflict"
@@ -93,7 +94,7 @@ func (s *searcher) strengthen(f conflict.Finding) {
 	}
 	i := slices.IndexFunc(tool.Requires, func(r policy.Requirement) bool { return r.That.String() == f.Condition })
 	for _, target := range targets {
-		if tool.Requires[i].That.Uses(policy.OpConfirmed) {
+		if tool.Requires[i].That.Uses(expr.OpConfirmed) {
 			s.add(f.Rule, &check.Expr{Op: check.OpConfirmed, Call: target}, f)
 		}
 		s.order(tool.Requires[i].That, target, f)
@@ -102,14 +103,14 @@ func (s *searcher) strengthen(f conflict.Finding) {
 }
 
 // order offers orderings between a call and those that set what its condition reads.
-func (s *searcher) order(condition *policy.Expr, target check.Pattern, f conflict.Finding) {
+func (s *searcher) order(condition *expr.Expr, target check.Pattern, f conflict.Finding) {
 	start := s.model.Start(f.Facts)
 	var all []check.Pattern
-	condition.Walk(func(e *policy.Expr) {
-		if e.Op != policy.OpVar && e.Op != policy.OpIndex {
+	condition.Walk(func(e *expr.Expr) {
+		if e.Op != expr.OpVar && e.Op != expr.OpEntry {
 			return
 		}
-		place, known := conflict.PlaceOf(start, e, f.Witness[f.At])
+		place, known := start.Place(e, f.Witness[f.At])
 		loose, exact := s.setters(start, place, known)
 		s.add(f.Rule, anyBefore(loose, target), f)
 		s.add(f.Rule, anyBefore(exact, target), f)
@@ -134,17 +135,17 @@ func (s *searcher) setters(start *policy.State, place policy.Place, known bool) 
 			if effect.Set.Name != place.Var {
 				continue
 			}
-			if effect.Set.Op == policy.OpVar {
+			if effect.Set.Op == expr.OpVar {
 				loose = append(loose, check.Pattern{Tool: tool.Name})
 			}
 			for _, c := range s.Calls {
-				at, ok := conflict.PlaceOf(start, effect.Set, policy.Call{Args: c.Args, Output: c.Output})
+				at, ok := start.Place(effect.Set, policy.Call{Args: c.Args, Output: c.Output})
 				if c.Tool != tool.Name || known && ok && at != place {
 					continue
 				}
 				keyed := check.Pattern{Tool: c.Tool, Args: check.Args{}}
-				effect.Set.Walk(func(e *policy.Expr) {
-					if e.Op == policy.OpArg && len(e.Path) > 0 && c.Args[e.Path[0].Key] != nil {
+				effect.Set.Walk(func(e *expr.Expr) {
+					if e.Op == expr.OpArg && len(e.Path) > 0 && c.Args[e.Path[0].Key] != nil {
 						keyed.Args[e.Path[0].Key] = check.Is(c.Args[e.Path[0].Key])
 					}
 				})

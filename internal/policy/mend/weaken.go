@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/check"
 	"github.com/tracebench/tracebench/internal/policy/conflict"
@@ -83,7 +84,7 @@ func (s *searcher) peers(p check.Pattern) (all []check.Pattern) {
 	own := s.model.Tool(p.Tool)
 	for _, tool := range s.model.Tools {
 		if own != nil && tool != own && slices.ContainsFunc(tool.Effects, func(a policy.Effect) bool {
-			return a.Set.Op == policy.OpVar && slices.ContainsFunc(own.Effects, func(b policy.Effect) bool { return a.Set.Name == b.Set.Name })
+			return a.Set.Op == expr.OpVar && slices.ContainsFunc(own.Effects, func(b policy.Effect) bool { return a.Set.Name == b.Set.Name })
 		}) {
 			all = append(all, check.Pattern{Tool: tool.Name})
 		}
@@ -104,7 +105,7 @@ func (s *searcher) preconditions(f conflict.Finding) (edits []Edit) {
 			edits = append(edits, s.precondition(tool, "confirmed", "confirmed"))
 		case part.Op == check.OpBefore && s.model.Tool(part.First.Tool) != nil:
 			for _, effect := range s.model.Tool(part.First.Tool).Effects {
-				if effect.To.Op == policy.OpLiteral && effect.To.Value == true {
+				if effect.To.Op == expr.OpLiteral && effect.To.Value == true {
 					edits = append(edits, s.precondition(tool, effect.Set.Name, effect.Set.String()))
 				}
 			}

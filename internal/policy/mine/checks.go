@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/check"
 	"github.com/tracebench/tracebench/internal/policy/suite"
@@ -61,7 +62,7 @@ func before(first []*step, then check.Pattern) *check.Expr {
 func (s *step) loosely() check.Pattern {
 	p := check.Pattern{Tool: s.tool.Name, Args: maps.Clone(s.pattern.Args)}
 	maps.DeleteFunc(p.Args, func(name string, _ check.Value) bool {
-		return !slices.ContainsFunc(s.tool.Args, func(f policy.Field) bool { return f.Type == policy.ID && f.Path.Name() == name })
+		return !slices.ContainsFunc(s.tool.Args, func(f policy.Field) bool { return f.Type == expr.ID && f.Path.Name() == name })
 	})
 	return p
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/suite"
@@ -127,8 +128,8 @@ func (t *task) revealed(run []policy.Call) map[policy.Place]any {
 		if tool == nil || c.Failed {
 			continue
 		}
-		place := func(e *policy.Expr) (policy.Place, bool) {
-			if e.Op == policy.OpVar {
+		place := func(e *expr.Expr) (policy.Place, bool) {
+			if e.Op == expr.OpVar {
 				return policy.Place{Var: e.Name}, true
 			}
 			key, ok := state.Eval(e.Args[0], c).(string)
@@ -155,8 +156,8 @@ func (t *task) output(tool *policy.Tool, v any) any {
 	fields := slices.DeleteFunc(slices.Clone(tool.Output), func(f policy.Field) bool {
 		reveals := false
 		for _, r := range tool.Reveals {
-			r.Is.Walk(func(e *policy.Expr) {
-				reveals = reveals || e.Op == policy.OpOutput && (len(e.Path) == 0 || len(f.Path) == 0 || e.Path[0] == f.Path[0])
+			r.Is.Walk(func(e *expr.Expr) {
+				reveals = reveals || e.Op == expr.OpOutput && (len(e.Path) == 0 || len(f.Path) == 0 || e.Path[0] == f.Path[0])
 			})
 		}
 		return reveals

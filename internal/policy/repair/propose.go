@@ -18,19 +18,19 @@ type proposer struct {
 	tools  []trace.Tool
 	w      *workflow.Workflow
 	call   *workflow.Node
-	broken *verify.Counterexample
+	broken verify.Obligation
 }
 
 // plans returns the alternatives, cheapest first.
 func (p *proposer) plans() [][]edit {
 	plans := p.orders()
-	if p.broken.Requirement.Uses(policy.OpConfirmed) {
+	if p.broken.That.Uses(expr.OpConfirmed) {
 		plans = append(plans, []edit{p.confirmation()})
 	}
 	// A guard on what is already read costs no call.
 	plans = append(plans, p.guards(nil, false)...)
 	var reads [][]edit
-	for _, place := range places(p.broken.Requirement) {
+	for _, place := range places(p.broken.That) {
 		for _, t := range p.model.Tools {
 			if read, ok := p.read(t, place); ok {
 				reads = append(reads, []edit{read})
@@ -55,9 +55,9 @@ func (p *proposer) plans() [][]edit {
 
 // readAll reads each place that the workflow does not show yet.
 func (p *proposer) readAll() (reads []edit) {
-	for _, place := range places(p.broken.Requirement) {
+	for _, place := range places(p.broken.That) {
 		next := p.after(reads)
-		if _, known := next.lookUp(place); known {
+		if next.lookUp(place) != nil {
 			continue
 		}
 		for _, t := range p.model.Tools {
@@ -93,7 +93,7 @@ func (p *proposer) orders() (plans [][]edit) {
 			continue
 		}
 		touches := p.touches(n)
-		approves := n.Kind == workflow.HumanNode && n.Confirms == "" && p.broken.Requirement.Uses(policy.OpConfirmed)
+		approves := n.Kind == workflow.HumanNode && n.Confirms == "" && p.broken.That.Uses(expr.OpConfirmed)
 		if touches || approves || n.Escalate != "" {
 			order := p.edit(harness.AddedOrder, n.ID, p.call.ID)
 			all, plans = append(all, order), append(plans, []edit{order})
@@ -112,7 +112,7 @@ func (p *proposer) orders() (plans [][]edit) {
 // touches reports whether n changes a variable of the requirement.
 func (p *proposer) touches(n *workflow.Node) bool {
 	t := p.model.Tool(n.Tool)
-	return t != nil && slices.ContainsFunc(places(p.broken.Requirement), func(place *policy.Expr) bool {
+	return t != nil && slices.ContainsFunc(places(p.broken.That), func(place *expr.Expr) bool {
 		return slices.ContainsFunc(t.Effects, func(e policy.Effect) bool { return e.Set.Name == place.Name })
 	})
 }
@@ -128,14 +128,14 @@ func (p *proposer) confirmation() edit {
 func (p *proposer) guards(reads []edit, stricter bool) [][]edit {
 	next := p.after(reads)
 	condition, partial := next.condition()
-	if partial != stricter || len(expr.Names(condition)) == 0 {
+	if partial != stricter || condition == nil || len(condition.Names()) == 0 {
 		return nil
 	}
 	e := p.edit(harness.AddedGuard, freshID(next.w, "check_"+p.broken.Rule), p.call.ID)
-	e.Detail = condition
+	e.Detail = condition.String()
 	e.node = &workflow.Node{
 		ID: e.Node, Kind: workflow.DecisionNode, Rule: e.Rule, ForEach: p.call.ForEach, When: p.call.When,
-		Expr: condition, Escalate: cmp.Or(p.broken.Says, "the policy's rule "+e.Rule+" does not allow this"),
+		Expr: e.Detail, Escalate: cmp.Or(p.model.Rule(e.Rule).Says, "the policy's rule "+e.Rule+" does not allow this"),
 	}
 	if stricter {
 		e.Detail += " (stricter than the rule)"
@@ -145,10 +145,10 @@ func (p *proposer) guards(reads []edit, stricter bool) [][]edit {
 }
 
 // places lists the distinct parts of the state that e looks at.
-func places(e *policy.Expr) (found []*policy.Expr) {
-	e.Walk(func(part *policy.Expr) {
-		isPlace := part.Op == policy.OpVar || part.Op == policy.OpIndex
-		if isPlace && !slices.ContainsFunc(found, func(f *policy.Expr) bool { return f.String() == part.String() }) {
+func places(e *expr.Expr) (found []*expr.Expr) {
+	e.Walk(func(part *expr.Expr) {
+		isPlace := part.Op == expr.OpVar || part.Op == expr.OpEntry
+		if isPlace && !slices.ContainsFunc(found, func(f *expr.Expr) bool { return f.String() == part.String() }) {
 			found = append(found, part)
 		}
 	})
@@ -156,7 +156,7 @@ func places(e *policy.Expr) (found []*policy.Expr) {
 }
 
 // A source says that after a call a place holds a value, in the call's terms.
-type source struct{ place, value *policy.Expr }
+type source struct{ place, value *expr.Expr }
 
 // sources lists the ways in which a call of t settles a variable.
 func sources(t *policy.Tool, variable string) (found []source) {
@@ -175,7 +175,7 @@ func sources(t *policy.Tool, variable string) (found []source) {
 
 // keyArg names the argument that picks the entry of a map, if one does.
 func (s source) keyArg() (string, bool) {
-	if s.place.Op != policy.OpIndex || s.place.Args[0].Op != policy.OpArg || len(s.place.Args[0].Path) != 1 {
+	if s.place.Op != expr.OpEntry || s.place.Args[0].Op != expr.OpArg || len(s.place.Args[0].Path) != 1 {
 		return "", false
 	}
 	return s.place.Args[0].Path.Name(), true

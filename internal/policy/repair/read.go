@@ -15,7 +15,7 @@ import (
 )
 
 // read proposes a call of t that settles a place. It is never a write.
-func (p *proposer) read(t *policy.Tool, place *policy.Expr) (edit, bool) {
+func (p *proposer) read(t *policy.Tool, place *expr.Expr) (edit, bool) {
 	found := sources(t, place.Name)
 	if len(found) == 0 || !p.onlyReads(t) {
 		return edit{}, false
@@ -27,12 +27,12 @@ func (p *proposer) read(t *policy.Tool, place *policy.Expr) (edit, bool) {
 		When: p.call.When, Args: map[string]workflow.Binding{},
 	}
 	if arg, keyed := found[0].keyArg(); keyed {
-		key, ok := p.translate(place.Args[0])
-		if !ok {
+		key := p.key(place)
+		if key == nil {
 			return edit{}, false
 		}
-		n.Args[arg] = workflow.Binding{Class: workflow.TransformEdge, Expr: key}
-		if own, ok := p.call.Args[place.Args[0].Path.Name()]; ok && operand(own.Expr) == key {
+		n.Args[arg] = workflow.Binding{Class: workflow.TransformEdge, Expr: key.String()}
+		if own, ok := p.call.Args[place.Args[0].Path.Name()]; ok && alike(parse(own.Expr), key) {
 			n.Args[arg] = workflow.Binding{Class: own.Class, Expr: own.Expr}
 		}
 	}

@@ -41,7 +41,7 @@ func Check(ctx context.Context, w *workflow.Workflow, m *policy.Model, opts Opti
 	return outcome(w, report), nil
 }
 
-// Workflow verifies w and, if it is violated, looks for additions that prove
+// Workflow verifies w and, if it is not proved, looks for additions that prove
 // it, none of which can be left out. It leaves w as it is.
 func Workflow(ctx context.Context, w *workflow.Workflow, m *policy.Model, opts Options) (*Outcome, error) {
 	report, err := verify.Workflow(ctx, w, m, opts.Options)
@@ -49,14 +49,15 @@ func Workflow(ctx context.Context, w *workflow.Workflow, m *policy.Model, opts O
 		return nil, err
 	}
 	out := outcome(w, report)
-	if report.Verdict != verify.Violated {
+	if len(unmet(report)) == 0 {
 		return out, nil
 	}
 	if len(report.UnknownTools) > 0 {
 		out.Reason = "not repaired, since the policy does not know " + report.UnknownTools[0] + "; add the tool to it"
 		return out, nil
 	}
-	s := &search{Options: opts, model: m, given: w, tries: triesPerViolation * (len(report.Violations) + 1)}
+	s := &search{Options: opts, model: m, given: w, tries: triesPerViolation * (len(unmet(report)) + 1)}
+	s.FirstOnly = true
 	edits, err := s.mend(ctx, nil, report)
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func Workflow(ctx context.Context, w *workflow.Workflow, m *policy.Model, opts O
 	if out.edits, err = s.prune(ctx, edits); err != nil {
 		return nil, err
 	}
-	out.Workflow, out.Verdict = apply(w, out.edits), harness.Proved
+	out.Workflow, out.Verdict, out.Reason = apply(w, out.edits), harness.Proved, ""
 	for _, e := range out.edits {
 		out.Additions = append(out.Additions, e.Addition)
 	}
@@ -82,19 +83,25 @@ func outcome(w *workflow.Workflow, r *verify.Report) *Outcome {
 	for _, c := range r.Violations {
 		if !slices.Contains(v.Broken, c.Rule) {
 			v.Broken = append(v.Broken, c.Rule)
+			v.Counterexamples = append(v.Counterexamples, counterexample(c))
 		}
 	}
-	if c := r.Counterexample; c != nil {
-		v.Counterexample = &harness.Counterexample{
-			Rule: c.Rule, Says: c.Says, Passage: c.Passage, Node: c.Node, Requirement: c.Requirement.String(), Initial: c.Initial,
-		}
-		for _, s := range c.Steps {
-			v.Counterexample.Steps = append(v.Counterexample.Steps, harness.Step{Node: s.Node, Tool: s.Tool, Args: s.Args, Output: s.Output})
-		}
+	if len(v.Counterexamples) > 0 {
+		v.Counterexample = v.Counterexamples[0]
 	} else {
 		v.Reason = r.Reason
 	}
 	return &Outcome{Verification: v, Workflow: w}
+}
+
+func counterexample(c *verify.Counterexample) *harness.Counterexample {
+	shown := &harness.Counterexample{
+		Rule: c.Rule, Says: c.Says, Passage: c.Passage, Node: c.Node, Requirement: c.That.String(), Initial: c.Initial,
+	}
+	for _, s := range c.Steps {
+		shown.Steps = append(shown.Steps, harness.Step{Node: s.Node, Tool: s.Tool, Args: s.Args, Output: s.Output})
+	}
+	return shown
 }
 
 // A search mends one violation at a time, and backs out of a dead end.
@@ -113,11 +120,11 @@ func (s *search) mend(ctx context.Context, edits []edit, report *verify.Report) 
 	if report.Verdict == verify.Proved {
 		return edits, nil
 	}
-	if len(report.Violations) == 0 {
+	if len(unmet(report)) == 0 {
 		s.blocked("with the additions, " + report.Reason)
 		return nil, nil
 	}
-	target := report.Violations[0]
+	target := unmet(report)[0]
 	w := apply(s.given, edits)
 	p := &proposer{model: s.model, tools: s.Tools, w: w, call: w.Node(target.Node), broken: target}
 	cured := false
@@ -131,7 +138,7 @@ func (s *search) mend(ctx context.Context, edits []edit, report *verify.Report) 
 		if err != nil {
 			return nil, err
 		}
-		if next == nil || breaks(next, target) {
+		if next == nil || slices.Contains(unmet(next), target) {
 			continue
 		}
 		cured = true
@@ -140,7 +147,7 @@ func (s *search) mend(ctx context.Context, edits []edit, report *verify.Report) 
 		}
 	}
 	if !cured {
-		s.blocked(fmt.Sprintf("no order, read, guard or confirmation makes %s keep %s (%s)", target.Node, target.Rule, target.Requirement))
+		s.blocked(fmt.Sprintf("no order, read, guard or confirmation makes %s keep %s (%s)", target.Node, target.Rule, target.That))
 		// Other ways to mend earlier violations will not help one that was there from the start.
 		if s.given.Node(target.Node) != nil {
 			s.tries = 0
@@ -155,10 +162,17 @@ func (s *search) blocked(obstacle string) {
 	}
 }
 
-func breaks(r *verify.Report, c *verify.Counterexample) bool {
-	return slices.ContainsFunc(r.Violations, func(o *verify.Counterexample) bool {
-		return o.Node == c.Node && o.Rule == c.Rule && o.Requirement.String() == c.Requirement.String()
-	})
+// unmet lists the obligations that are broken or, if there are none, those
+// without a proof. A guard makes the run itself check one.
+func unmet(r *verify.Report) []verify.Obligation {
+	if len(r.Violations) == 0 {
+		return r.Open
+	}
+	broken := make([]verify.Obligation, len(r.Violations))
+	for i, c := range r.Violations {
+		broken[i] = c.Obligation
+	}
+	return broken
 }
 
 // verify returns nil for edits that leave the workflow invalid, as with a cycle.

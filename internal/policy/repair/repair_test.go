@@ -74,7 +74,7 @@ func options(t *testing.T) (opts Options) {
 	return opts
 }
 
-func parse(t *testing.T, nodes ...string) (*workflow.Workflow, *policy.Model) {
+func load(t *testing.T, nodes ...string) (*workflow.Workflow, *policy.Model) {
 	t.Helper()
 	m, err := policy.Parse("library.yaml", []byte(library))
 	require.NoError(t, err)
@@ -130,8 +130,8 @@ func TestAdditions(t *testing.T) {
 			"read look-first look(book=item)", "order sign-in", `guard on-shelf look.status == "in"`, "confirmation confirm",
 		}},
 		"a fact that a write outdates": {[]string{`{id: a, ` + charge, `{id: b, after: [{node: a}], ` + charge}, []string{
-			"read limit fines()", "guard limit double(fines.total) + double(inputs.amount) < double(10)",
-			"read limit fines()", "guard limit double(fines_2.total) + double(inputs.amount) < double(10)",
+			"read limit fines()", "guard limit number(fines.total) + inputs.amount < 10",
+			"read limit fines()", "guard limit number(fines_2.total) + inputs.amount < 10",
 		}},
 		"an alternative that nothing shows": {[]string{`{id: a, ` + strings.Replace(charge, "charge", "waive", 1)}, []string{
 			"guard limit inputs.amount < 2 (stricter than the rule)",
@@ -139,7 +139,7 @@ func TestAdditions(t *testing.T) {
 		"after a write that is there": {[]string{post, `{id: insure, kind: TOOL, tool: insure}`}, []string{"order insure"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, m := parse(t, c.nodes...)
+			w, m := load(t, c.nodes...)
 			out, err := Workflow(t.Context(), w, m, opts)
 			require.NoError(t, err)
 			assertMinimal(t, w, out, m, opts)
@@ -148,7 +148,7 @@ func TestAdditions(t *testing.T) {
 				got = append(got, strings.TrimSpace(string(a.Kind)+" "+a.Rule+" "+a.Detail))
 			}
 			assert.Equal(t, c.want, got)
-			untouched, _ := parse(t, c.nodes...)
+			untouched, _ := load(t, c.nodes...)
 			assert.Equal(t, untouched, w)
 		})
 	}
@@ -162,7 +162,7 @@ func TestWhatCannotBeProvedIsLeftAloneAndDeclined(t *testing.T) {
 		"makes a keep limit":     {`{id: a, ` + charge},
 		"does not know burn":     {lend, `{id: burn, kind: TOOL, tool: burn}`},
 	} {
-		w, m := parse(t, nodes...)
+		w, m := load(t, nodes...)
 		out, err := Workflow(t.Context(), w, m, opts)
 		require.NoError(t, err)
 		assert.Equal(t, harness.Violated, out.Verdict)
@@ -175,7 +175,7 @@ func TestWhatCannotBeProvedIsLeftAloneAndDeclined(t *testing.T) {
 }
 
 func TestCacheGoesByMeaning(t *testing.T) {
-	w, m := parse(t, signIn, lend)
+	w, m := load(t, signIn, lend)
 	c := &Cache{Model: m, Options: options(t)}
 	first, err := c.Amend(t.Context(), w)
 	require.NoError(t, err)

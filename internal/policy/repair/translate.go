@@ -1,153 +1,199 @@
 package repair
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 
-// condition returns the requirement as an expression over the workflow's values.
-// It leaves out the alternatives that they cannot tell, and is then stricter.
-func (p *proposer) condition() (text string, stricter bool) {
-	var told []string
-	for _, e := range alternatives(p.broken.Requirement) {
-		if text, ok := p.rewrite(e, p.call, "", true); !ok {
+// condition returns the requirement as an expression over the workflow's values,
+// or nil. It leaves out the alternatives that they cannot tell, and is then stricter.
+func (p *proposer) condition() (guard *expr.Expr, stricter bool) {
+	t := translator{proposer: p, node: p.call, state: true}
+	for _, alternative := range alternatives(p.broken.That) {
+		switch e := t.condition(alternative); {
+		case e == nil:
 			stricter = true
-		} else if e.Op == policy.OpIf {
-			told = append(told, operand(text))
-		} else {
-			told = append(told, text)
+		case guard == nil:
+			guard = e
+		default:
+			guard = expr.Call(expr.OpOr, guard, e)
 		}
 	}
-	return strings.Join(told, " || "), stricter
+	return guard, stricter
 }
 
-func alternatives(e *policy.Expr) []*policy.Expr {
-	if e.Op == policy.OpOr {
+func alternatives(e *expr.Expr) []*expr.Expr {
+	if e.Op == expr.OpOr {
 		return slices.Concat(alternatives(e.Args[0]), alternatives(e.Args[1]))
 	}
-	return []*policy.Expr{e}
+	return []*expr.Expr{e}
 }
 
-// translate returns a part of the requirement as an operand over the workflow's values.
-func (p *proposer) translate(e *policy.Expr) (string, bool) {
-	text, ok := p.rewrite(e, p.call, "", true)
-	return operand(text), ok
+// A translator puts an expression that speaks of one node's call in the
+// workflow's terms. Its methods return nil for what the workflow cannot tell.
+type translator struct {
+	*proposer
+	node *workflow.Node
+	// output is the call's result, or nil.
+	output *expr.Expr
+	// state is set if variables may be looked up.
+	state bool
 }
 
-// rewrite puts e, which speaks of the call of n, in the workflow's terms. Output
-// is the expression for that call's result.
-func (p *proposer) rewrite(e *policy.Expr, n *workflow.Node, output string, state bool) (string, bool) {
-	// CEL does not add an int to a double, and JSON may hold either.
-	computes := e.Uses(policy.OpAdd) || e.Uses(policy.OpSub) || e.Uses(policy.OpMul)
-	complete := true
-	text := e.Print(func(part *policy.Expr) (string, bool) {
-		text, ok := "", false
-		switch part.Op {
-		case policy.OpLiteral:
-			// A workflow holds times as text, which it cannot count with.
-			text, ok = part.String(), part.Name == ""
-		case policy.OpArg:
-			text, ok = argument(n, part)
-		case policy.OpOutput:
-			text, ok = policy.Select(output, part.Path), output != ""
-		case policy.OpSize:
-			text, ok = p.rewrite(part.Args[0], n, output, state)
-			text = "size(" + text + ")"
-		case policy.OpVar, policy.OpIndex:
-			if state && p.model.Var(part.Name).Type != policy.Time {
-				text, ok = p.lookUp(part)
-			}
-		case policy.OpConfirmed:
-		default:
-			return "", false
-		}
-		if complete = complete && ok; computes && (part.Type == policy.Int || part.Type == policy.Number) {
-			text = "double(" + text + ")"
-		}
-		return text, true
-	})
-	return text, complete
-}
-
-func argument(n *workflow.Node, e *policy.Expr) (string, bool) {
-	if len(e.Path) == 0 {
-		return "", false
+// condition is typed for a test that has to be true. Equality with a literal id
+// needs no conversion then: a value of another type makes it false.
+func (t translator) condition(e *expr.Expr) *expr.Expr {
+	switch {
+	case e.Op == expr.OpAnd || e.Op == expr.OpOr:
+		return rebuild(e, t.condition)
+	case e.Op != expr.OpEq && e.Op != expr.OpIn || e.Args[0].Type.Sort() != expr.ID:
+	case e.Op == expr.OpIn || e.Args[0].Op == expr.OpLiteral || e.Args[1].Op == expr.OpLiteral:
+		return rebuild(e, t.raw)
 	}
-	b, ok := n.Args[e.Path[:1].Name()]
-	return policy.Select(operand(b.Expr), e.Path[1:]), ok
+	return t.typed(e)
+}
+
+// typed reads each value as the type that the policy declares, so that the guard
+// fails wherever the policy would not know.
+func (t translator) typed(e *expr.Expr) *expr.Expr {
+	v := t.raw(e)
+	needsReading := e.IsReference() || e.Op == expr.OpLiteral && e.Type == expr.Time
+	if v == nil || !needsReading || e.Type.Reader() == "" || t.has(v, e.Type) {
+		return v
+	}
+	return expr.Call(e.Type.Reader(), v)
+}
+
+// has reports whether an expression of the workflow is sure to be read as a type already.
+func (t translator) has(v *expr.Expr, want expr.Type) bool {
+	kind := ""
+	for _, in := range t.w.Inputs {
+		if !in.Optional && v.String() == expr.Field(workflow.InputsVar, in.Name) {
+			kind = in.Type
+		}
+	}
+	switch want.Reader() {
+	case v.Op:
+		return true
+	case expr.OpNumber:
+		return kind == "number" || kind == "integer" || v.Op == expr.OpSize || v.Op == expr.OpLiteral && v.Type != ""
+	case expr.OpText:
+		return kind == "string"
+	}
+	return false
+}
+
+func (t translator) raw(e *expr.Expr) *expr.Expr {
+	switch e.Op {
+	case expr.OpLiteral:
+		return parse(e.String())
+	case expr.OpArg:
+		return t.argument(e)
+	case expr.OpOutput:
+		if t.output != nil {
+			return expr.Select(t.output, e.Path)
+		}
+	case expr.OpVar, expr.OpEntry:
+		if t.state {
+			return t.lookUp(e)
+		}
+	case expr.OpConfirmed:
+	default:
+		return rebuild(e, t.typed)
+	}
+	return nil
+}
+
+// rebuild applies e's operator to its translated operands.
+func rebuild(e *expr.Expr, translate func(*expr.Expr) *expr.Expr) *expr.Expr {
+	built := expr.Call(e.Op)
+	for _, arg := range e.Args {
+		built.Args = append(built.Args, translate(arg))
+	}
+	if slices.Contains(built.Args, nil) {
+		return nil
+	}
+	return built
+}
+
+// parse returns nil for a source that is missing. Those of a valid workflow parse.
+func parse(source string) *expr.Expr {
+	e, _ := expr.Parse(source)
+	return e
+}
+
+func (t translator) argument(e *expr.Expr) *expr.Expr {
+	if len(e.Path) == 0 {
+		return nil
+	}
+	whole := parse(t.node.Args[e.Path[:1].Name()].Expr)
+	if whole == nil {
+		return nil
+	}
+	return expr.Select(whole, e.Path[1:])
+}
+
+// key returns the key of a map's entry at the broken call.
+func (p *proposer) key(place *expr.Expr) *expr.Expr {
+	return translator{proposer: p, node: p.call, state: true}.raw(place.Args[0])
 }
 
 // lookUp returns an expression for what a place holds when the call is made,
 // from the latest node that settles it. If that node may be skipped, earlier
 // ones stand in.
-func (p *proposer) lookUp(place *policy.Expr) (string, bool) {
-	key := ""
-	if place.Op == policy.OpIndex {
-		var ok bool
-		if key, ok = p.translate(place.Args[0]); !ok {
-			return "", false
+func (p *proposer) lookUp(place *expr.Expr) *expr.Expr {
+	var key *expr.Expr
+	if place.Op == expr.OpEntry {
+		key = p.key(place)
+		if key == nil {
+			return nil
 		}
 	}
-	var ids, values []string
-	for _, n := range slices.Backward(p.w.Sorted()) {
+	var found *expr.Expr
+	for _, n := range p.w.Sorted() {
 		if n == p.call || n.Pages != nil || p.w.Ancestors(n)[p.call.ID] {
 			continue
 		}
-		if value, ok := p.settled(n, place.Name, key); ok {
-			ids, values = append(ids, n.ID), append(values, value)
-			if n.When == "" || n.When == p.call.When {
-				break
-			}
+		switch value := p.settled(n, place.Name, key); {
+		case value == nil:
+		case found == nil || n.When == "" || n.When == p.call.When:
+			found = value
+		default:
+			ran := expr.Call(expr.OpNe, variable(n.ID), &expr.Expr{Op: expr.OpLiteral})
+			found = expr.Call(expr.OpIf, ran, value, found)
 		}
 	}
-	if len(values) == 0 {
-		return "", false
-	}
-	text := values[len(values)-1]
-	for i, value := range slices.Backward(values[:len(values)-1]) {
-		text = "(" + ids[i] + " != null ? " + value + " : " + text + ")"
-	}
-	return text, true
+	return found
 }
 
+func variable(name string) *expr.Expr { return &expr.Expr{Op: expr.OpVar, Name: name} }
+
 // settled returns the value that n shows a variable to have, at key if it is a map.
-func (p *proposer) settled(n *workflow.Node, variable, key string) (string, bool) {
-	t := p.model.Tool(n.Tool)
-	if t == nil {
-		return "", false
+func (p *proposer) settled(n *workflow.Node, name string, key *expr.Expr) *expr.Expr {
+	tool := p.model.Tool(n.Tool)
+	if tool == nil {
+		return nil
 	}
-	for _, s := range sources(t, variable) {
-		output, own := n.ID, ""
-		if s.place.Op == policy.OpIndex {
-			own, _ = p.rewrite(s.place.Args[0], n, n.ID, false)
+	for _, s := range sources(tool, name) {
+		t := translator{proposer: p, node: n, output: variable(n.ID)}
+		var own *expr.Expr
+		if key != nil {
+			own = t.raw(s.place.Args[0])
 		}
 		switch inStep := n.ForEach == "" || n.ForEach == p.call.ForEach; {
-		case inStep && own == key:
-		case !inStep && n.Keyed && own == workflow.ItemVar && !s.value.Uses(policy.OpArg):
-			output += "[" + key + "]"
+		case inStep && (key == nil || alike(own, key)):
+		case !inStep && n.Keyed && alike(own, variable(workflow.ItemVar)) && !s.value.Uses(expr.OpArg):
+			t.output = expr.Call(expr.OpIndex, t.output, key)
 		default:
 			continue
 		}
-		if value, ok := p.rewrite(s.value, n, output, false); ok {
-			return operand(value), true
+		if value := t.raw(s.value); value != nil {
+			return value
 		}
 	}
-	return "", false
+	return nil
 }
 
-var selection = regexp.MustCompile(`^([\w.\[\]]+|size\([\w.\[\]]+\))$`)
-
-// operand puts in parentheses what might bind more loosely than its surroundings.
-func operand(source string) string {
-	if source = strings.TrimSpace(source); selection.MatchString(source) {
-		return source
-	}
-	if strings.Contains(source, "//") {
-		source += "\n" // It may end in a comment.
-	}
-	return "(" + source + ")"
-}
+func alike(a, b *expr.Expr) bool { return a != nil && b != nil && a.String() == b.String() }

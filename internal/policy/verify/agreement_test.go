@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/smt"
@@ -44,7 +45,7 @@ func solvePuzzle(t *testing.T, solver smt.Solver, w *workflow.Workflow, m *polic
 	require.NoError(t, err)
 	got := answer{Verdict: report.Verdict}
 	for _, v := range report.Violations {
-		got.Broken = append(got.Broken, v.Node+": "+v.Requirement.String())
+		got.Broken = append(got.Broken, v.Node+": "+v.That.String())
 	}
 	slices.Sort(got.Broken)
 	got.Broken = slices.Compact(got.Broken)
@@ -89,9 +90,9 @@ func TestEnumerationCatchesPlantedFaults(t *testing.T) {
 		"maps ignore their key": func(_ *workflow.Workflow, m *policy.Model) {
 			for _, tool := range m.Tools {
 				for _, x := range tool.Exprs() {
-					x.Walk(func(x *policy.Expr) {
-						if x.Op == policy.OpIndex {
-							x.Args[0] = &policy.Expr{Op: policy.OpLiteral, Type: policy.ID, Value: "a"}
+					x.Walk(func(x *expr.Expr) {
+						if x.Op == expr.OpEntry {
+							x.Args[0] = &expr.Expr{Op: expr.OpLiteral, Type: expr.ID, Value: "a"}
 						}
 					})
 				}

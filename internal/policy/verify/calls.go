@@ -4,14 +4,25 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/expr/symbolic"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/encode"
-	"github.com/tracebench/tracebench/internal/policy/symbolic"
 	"github.com/tracebench/tracebench/internal/smt"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
 )
+
+// A call is an entry of the schedule.
+type call struct {
+	encode.Call
+	node *node
+	pass *pass // nil if it stands for many passes
+	// checked calls are enough to check: of a family, one that may be any member.
+	checked bool
+	// inTurn is set if its place among the calls of its pass is known.
+	inTurn bool
+}
 
 // tool returns the model's account of a node's tool, which is empty if it has none.
 func (r *runs) tool(n *workflow.Node) *policy.Tool {
@@ -27,187 +38,185 @@ func (r *runs) arguments(n *node, p *pass) smt.Term {
 	all := smt.True
 	for _, name := range slices.Sorted(maps.Keys(n.Args)) {
 		b := n.Args[name]
-		v, ok := r.eval(b.Expr, p.vars)
+		v, ok := r.eval(b.Expr, p.scope)
 		p.args[name] = v
-		all = smt.And(all, ok, smt.Or(smt.BoolOf(b.Optional || b.Class == workflow.Constant), smt.Not(v.IsNull())))
+		mayBeNull := b.Optional || b.Class == workflow.Constant
+		all = smt.And(all, ok, smt.Or(smt.BoolOf(mayBeNull), smt.Not(r.space.IsNull(v))))
 	}
-	// An argument that is not known is taken to be of its declared type.
+	// A tool refuses a list or a boolean for an id, so no run goes on with one.
 	for _, f := range r.tool(n.Node).Args {
-		if v, given := r.argument(p.args, f.Path); v.Known() == nil && f.Type != policy.List {
-			typed := smt.Not(r.space.IsList(v))
-			if f.Type == policy.Int {
-				typed = smt.And(typed, r.space.IsInteger(v))
-			}
-			if typed != smt.False {
-				all = smt.And(all, smt.Implies(given, typed))
-			}
+		if f.Type.Sort() == expr.ID && len(f.Path) > 0 && p.args[f.Path[0].Key] != nil {
+			v, given := r.part(p.args[f.Path[0].Key], f.Path[1:])
+			_, typed := r.read(v, f.Type)
+			all = smt.And(all, smt.Implies(given, smt.Or(typed, smt.BoolOf(isKnown(v)))))
 		}
 	}
 	return all
 }
 
-// call adds the calls of a TOOL node, one for each pass and page, and orders them.
-func (r *runs) call(n *node) {
-	ready, ancestors := n.finished, r.workflow.Ancestors(n.Node)
-	for _, p := range n.passes {
-		active, confirmed := smt.And(ready, p.due), r.confirmed(n, p, ancestors)
-		if n.Pages == nil {
-			p.value = r.fetch(n, p.args, active, confirmed)
-		} else {
-			r.pages(n, p, active, confirmed)
+func isKnown(v *symbolic.Value) bool {
+	_, known := v.Known()
+	return known
+}
+
+// fetch gives a pass of a TOOL node its calls and its result.
+func (r *runs) fetch(n *node, p *pass) {
+	output := n.unknowns[p.part](p.index)
+	if n.Pages == nil {
+		p.fetches, p.result = []*symbolic.Part{symbolic.Single(symbolic.Element{Present: smt.True, Value: output})}, output
+		return
+	}
+	reached, cursor := smt.True, p.args[n.Pages.Arg]
+	if cursor == nil {
+		cursor = r.space.Null()
+	}
+	for i := range max(1, r.lengths.Exact) {
+		page, _ := r.space.Index(output, r.space.Number(smt.IntOf(i)))
+		p.fetches = append(p.fetches, symbolic.Single(symbolic.Element{Present: reached, Key: cursor, Value: page}))
+		scope := p.scope.With(workflow.PageVar, page).With(workflow.CursorVar, cursor)
+		more, ok := r.test(n.Pages.More, scope)
+		next, nextOK := r.eval(n.Pages.Next, scope)
+		p.ends = smt.And(p.ends, smt.Implies(smt.And(p.due, reached), smt.And(ok, smt.Implies(more, nextOK))))
+		reached, cursor = r.script.Name(smt.And(reached, ok, more, nextOK)), next
+	}
+	if r.lengths.Any {
+		cursors := r.space.Unknowns("a later cursor of " + n.ID)
+		later := r.space.Map(r.space.Family("later pages of "+n.ID), func(index smt.Term, e symbolic.Element) symbolic.Element {
+			return symbolic.Element{Present: smt.And(reached, e.Present), Key: cursors(index), Value: e.Value}
+		})
+		p.fetches = append(p.fetches, later)
+	} else {
+		r.paged = true
+		p.ends = smt.And(p.ends, smt.Not(smt.And(p.due, reached)))
+	}
+	p.result = r.space.List(p.fetches)
+}
+
+// A member is an index of a part. It is new unless an earlier member has its value.
+type member struct {
+	index smt.Term
+	isNew smt.Term
+	// first is set on the member that may be any of them.
+	first bool
+}
+
+// members visits the one element of a part, or the witnesses of a family. For a
+// family it returns a source of further members, none of which is among those.
+func (r *runs) members(n *node, p *symbolic.Part, visit func(member)) (another func() member) {
+	var visited []smt.Term
+	differs := func(index smt.Term) smt.Term {
+		all := smt.True
+		for _, earlier := range visited {
+			all = smt.And(all, smt.Not(smt.Eq(index, earlier)))
+		}
+		return all
+	}
+	add := func(index smt.Term) {
+		if m := (member{index, differs(index), len(visited) == 0}); m.isNew != smt.False && r.schedule == nil {
+			visited = append(visited, index)
+			visit(m)
 		}
 	}
-	n.finished = r.script.Name(n.finished)
-	for i, call := range n.calls {
-		if i > 0 && r.workflow.Effect(n.Node) != trace.Read {
-			r.before = append(r.before, [2]int{call - 1, call})
+	add(r.space.Witness(p))
+	if !p.IsFamily() {
+		return nil
+	}
+	// Other calls than the checked one count only for what they show or do.
+	if tool := r.tool(n.Node); len(tool.Reveals)+len(tool.Effects) > 0 {
+		r.space.ForEach(p, add)
+	}
+	return func() member {
+		index := r.space.Witness(p)
+		return member{index: index, isNew: differs(index)}
+	}
+}
+
+// addCalls adds the calls of a TOOL node, one for each pass and page.
+func (r *runs) addCalls(n *node) {
+	for part, items := range n.items {
+		another := r.members(n, items, func(m member) { r.addPass(n, r.pass(n, position{part, m.index}), m) })
+		if another == nil {
+			continue
 		}
-		for earlier, caller := range r.callers {
-			if ancestors[caller.ID] {
-				r.before = append(r.before, [2]int{earlier, call})
+		r.addMany(n, nil, func() encode.Call {
+			m := another()
+			p := r.pass(n, position{part, m.index})
+			page := p.fetches[0].At(symbolic.Only)
+			if n.Pages != nil {
+				page.Key, page.Value = r.space.Fresh("some cursor"), r.space.Fresh("some page")
 			}
+			return r.encodeCall(n, p, page, m.isNew)
+		})
+	}
+}
+
+func (r *runs) addPass(n *node, p *pass, item member) {
+	for _, pages := range p.fetches {
+		encodePage := func(page member) encode.Call {
+			return r.encodeCall(n, p, pages.At(page.index), smt.And(item.isNew, page.isNew))
+		}
+		another := r.members(n, pages, func(page member) {
+			c := call{Call: encodePage(page), node: n, pass: p, checked: item.first && page.first, inTurn: !pages.IsFamily()}
+			r.calls = append(r.calls, c)
+		})
+		if another != nil {
+			r.addMany(n, p, func() encode.Call { return encodePage(another()) })
 		}
 	}
 }
 
-func (r *runs) pages(n *node, p *pass, active, confirmed smt.Term) {
-	var pages []symbolic.Element
-	args := p.args
-	for i := range r.bound {
-		page := r.fetch(n, args, active, confirmed)
-		if pages = append(pages, symbolic.Element{Present: active, Value: page}); i > 0 {
-			r.before = append(r.before, [2]int{len(r.calls) - 2, len(r.calls) - 1})
+func (r *runs) addMany(n *node, p *pass, many func() encode.Call) {
+	r.calls = append(r.calls, call{Call: encode.Call{Tool: n.Tool, Many: many}, node: n, pass: p})
+}
+
+// order makes the schedule of the calls.
+func (r *runs) order() {
+	var calls []encode.Call
+	var before [][2]int
+	for i, c := range r.calls {
+		calls = append(calls, c.Call)
+		ancestors := r.workflow.Ancestors(c.node.Node)
+		for j, other := range r.calls {
+			if ancestors[other.node.ID] || j < i && r.inSequence(other, c) {
+				before = append(before, [2]int{j, i})
+			}
 		}
-		cursor := args[n.Pages.Arg]
-		if cursor == nil {
-			cursor = symbolic.Null
-		}
-		vars := p.vars.With(workflow.PageVar, page).With(workflow.CursorVar, cursor)
-		more, ok := r.test(n.Pages.More, vars)
-		next, nextOK := r.eval(n.Pages.Next, vars)
-		n.finished = smt.And(n.finished, smt.Implies(active, smt.And(ok, smt.Implies(more, nextOK))))
-		active = r.script.Name(smt.And(active, ok, more, nextOK))
-		args = maps.Clone(args)
-		args[n.Pages.Arg] = next
 	}
-	n.finished, p.value = smt.And(n.finished, smt.Not(active)), r.space.List(pages)
+	r.schedule = r.encoder.Schedule(calls, before)
+	// The calls that stand for many have asked for more witnesses.
+	r.space.Settle()
+}
+
+// inSequence reports whether two calls of a node are made in the order given:
+// the pages of a listing are, and the passes of a loop that writes.
+func (r *runs) inSequence(first, then call) bool {
+	n := first.node
+	if n != then.node || !first.inTurn {
+		return false
+	}
+	return first.pass == then.pass || r.workflow.Effect(n.Node) != trace.Read && !symbolic.HasFamily(n.items)
 }
 
 // confirmed says whether an approval that covers this pass is sure to have come first.
-func (r *runs) confirmed(n *node, p *pass, ancestors map[string]bool) smt.Term {
+func (r *runs) confirmed(n *node, p *pass) smt.Term {
 	approved := smt.False
-	for _, id := range slices.Sorted(maps.Keys(ancestors)) {
+	for _, id := range slices.Sorted(maps.Keys(r.workflow.Ancestors(n.Node))) {
 		human := r.nodes[id]
-		if human.Kind != workflow.HumanNode || human.Confirms != "" && human.Confirms != n.ID {
-			continue
-		}
-		for _, asked := range human.passes {
-			if human.ForEach != n.ForEach || asked.index == p.index {
-				approved = smt.Or(approved, asked.due)
-			}
+		switch {
+		case human.Kind != workflow.HumanNode || human.Confirms != "" && human.Confirms != n.ID:
+		case human.ForEach == n.ForEach:
+			approved = smt.Or(approved, r.pass(human, p.position).due)
+		default:
+			// A loop's value has an element for each pass that was not skipped.
+			approved = smt.Or(approved, r.asked(human))
 		}
 	}
 	return approved
 }
 
-// fetch adds one call and returns its output.
-func (r *runs) fetch(n *node, args map[string]*symbolic.Value, active, confirmed smt.Term) *symbolic.Value {
-	tool, output := r.tool(n.Node), r.space.Fresh("output of "+n.ID)
-	if len(tool.Output) > 0 {
-		r.script.Assert(smt.Not(output.IsNull()))
+func (r *runs) asked(human *node) smt.Term {
+	if human.ForEach == "" {
+		return r.space.IsTrue(human.whole)
 	}
-	n.calls, r.callers = append(n.calls, len(r.calls)), append(r.callers, n.Node)
-	r.calls = append(r.calls, encode.Call{
-		Tool: n.Tool, Active: active, Confirmed: confirmed,
-		Arg: func(path jsonval.Path, t policy.Type) smt.Term {
-			v, given := r.argument(args, path)
-			if v.Known() != nil {
-				if literal, ok := r.encoder.Literal(v.Known(), t); ok && literal.Sort() == encode.Sort(t) {
-					return r.orAny(given, literal, t)
-				}
-				return smt.Term{}
-			}
-			return r.orAny(given, r.term(v, declared(tool.Args, path, t)), t)
-		},
-		Output: func(path jsonval.Path, t policy.Type) smt.Term {
-			v, _ := r.part(output, path)
-			t = declared(tool.Output, path, t)
-			r.script.Assert(smt.Or(v.IsNull(), r.typed(v, t)))
-			return r.term(v, t)
-		},
-	})
-	return output
-}
-
-// orAny lets an argument that was left out be anything: the tool's default is not known.
-func (r *runs) orAny(given, term smt.Term, t policy.Type) smt.Term {
-	if given == smt.True {
-		return term
-	}
-	absent := r.script.Declare(term.Sort(), "an argument left out")
-	if t == policy.List {
-		r.script.Assert(smt.Ge(absent, smt.IntOf(0)))
-	}
-	return smt.Ite(given, term, absent)
-}
-
-func (r *runs) argument(args map[string]*symbolic.Value, path jsonval.Path) (v *symbolic.Value, given smt.Term) {
-	if len(path) == 0 || args[path[0].Key] == nil {
-		return symbolic.Null, smt.False
-	}
-	return r.part(args[path[0].Key], path[1:])
-}
-
-func (r *runs) part(v *symbolic.Value, path jsonval.Path) (part *symbolic.Value, given smt.Term) {
-	given = smt.True
-	for _, step := range path {
-		var key any = step.Key
-		if step.InList {
-			key = jsonval.Int(step.Index)
-		}
-		var found smt.Term
-		v, found = r.space.Index(v, r.space.Literal(key))
-		given = smt.And(given, found)
-	}
-	return v, smt.And(given, smt.Not(v.IsNull()))
-}
-
-// declared tells a time from an int, which expressions do not.
-func declared(fields []policy.Field, path jsonval.Path, t policy.Type) policy.Type {
-	same := func(a, b jsonval.Step) bool { return a.Key == b.Key && a.InList == b.InList }
-	for _, f := range fields {
-		if f.Type == policy.Time && slices.EqualFunc(f.Path, path, same) {
-			return policy.Time
-		}
-	}
-	return t
-}
-
-// term returns what the model sees of a value that it declares as t.
-func (r *runs) term(v *symbolic.Value, t policy.Type) smt.Term {
-	switch t {
-	case policy.Bool:
-		return v.IsTrue()
-	case policy.Int:
-		return r.space.Integer(v)
-	case policy.Number:
-		return r.space.Magnitude(v)
-	case policy.Time:
-		return r.space.Apply("seconds", smt.Int, v)
-	case policy.List:
-		return r.space.Size(v)
-	}
-	return v.ID
-}
-
-func (r *runs) typed(v *symbolic.Value, t policy.Type) smt.Term {
-	switch t {
-	case policy.Bool:
-		return v.IsBool()
-	case policy.Int:
-		return smt.And(r.space.IsNumber(v), r.space.IsInteger(v))
-	case policy.Number:
-		return r.space.IsNumber(v)
-	}
-	return smt.True
+	return smt.Gt(r.space.Size(human.whole), smt.IntOf(0))
 }

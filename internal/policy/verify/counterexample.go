@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/encode"
@@ -14,8 +15,8 @@ import (
 )
 
 // counterexample decodes the run that ends at a call, and has the concrete
-// evaluator confirm that the call's requirement of that index is false.
-func (r *runs) counterexample(assignment *smt.Model, last, requirement int) (*Counterexample, error) {
+// evaluator confirm that it breaks the obligation.
+func (r *runs) counterexample(assignment *smt.Model, last int, o Obligation) (*Counterexample, error) {
 	d := r.encoder.Decoder(assignment)
 	order := d.Order(r.schedule, last)
 	var events []*encode.Event
@@ -30,15 +31,14 @@ func (r *runs) counterexample(assignment *smt.Model, last, requirement int) (*Co
 	if len(order) == 0 || order[len(order)-1] != last {
 		return nil, errors.New("it does not end in that call")
 	}
-	n, final := r.callers[last], calls[len(calls)-1]
-	req := r.tool(n).Requires[requirement]
-	c := &Counterexample{Rule: req.Rule, Node: n.ID, Requirement: req.That, Initial: map[string]any{}}
-	if rule := r.model.Rule(req.Rule); rule != nil {
+	final := calls[len(calls)-1]
+	c := &Counterexample{Obligation: o, Initial: map[string]any{}}
+	if rule := r.model.Rule(o.Rule); rule != nil {
 		c.Says, c.Passage = rule.Says, rule.Passage
 	}
 	state := r.model.Start(facts)
 	for i, call := range calls {
-		step := Step{Node: r.callers[order[i]].ID, Tool: call.Tool, Args: call.Args, Confirmed: call.Confirmed == policy.True}
+		step := Step{Node: r.calls[order[i]].node.ID, Tool: call.Tool, Args: call.Args, Confirmed: call.Confirmed == policy.True}
 		if i < len(calls)-1 {
 			if state.Step(call); call.Failed || len(state.Contradicted) > 0 {
 				return nil, fmt.Errorf("the output of %s contradicts the state", step.Node)
@@ -47,8 +47,8 @@ func (r *runs) counterexample(assignment *smt.Model, last, requirement int) (*Co
 		}
 		c.Steps = append(c.Steps, step)
 	}
-	if holds := state.Check(final)[requirement].Holds; holds != policy.False {
-		return nil, fmt.Errorf("got %s for %s on replaying it, want false", holds, req.That)
+	if holds := state.Check(final)[o.index].Holds; holds != policy.False {
+		return nil, fmt.Errorf("got %s for %s on replaying it, want false", holds, o.That)
 	}
 	for p, value := range facts {
 		name := p.Var
@@ -57,26 +57,26 @@ func (r *runs) counterexample(assignment *smt.Model, last, requirement int) (*Co
 		}
 		c.Initial[name] = value
 	}
-	c.Text = c.tell(values(req.That, state, final), late)
+	c.Text = c.tell(values(o.That, state, final), late)
 	return c, nil
 }
 
 // plainer returns a counterexample that is easier to read, or nil: each node
 // calls once, and the enums that the call depends on start with declared values.
-func (r *runs) plainer(ctx context.Context, solver smt.Solver, call, requirement int) *Counterexample {
+func (r *runs) plainer(ctx context.Context, solver smt.Solver, call int, o Obligation) *Counterexample {
 	event := r.schedule.Events[call]
-	goal := []smt.Term{smt.Not(event.Obligations[requirement].Holds)}
-	for i := 1; i < len(r.callers); i++ {
-		if r.callers[i] == r.callers[i-1] {
+	goal := []smt.Term{smt.Not(event.Obligations[o.index].Holds)}
+	for i := 1; i < len(r.calls); i++ {
+		if r.calls[i].node == r.calls[i-1].node {
 			goal = append(goal, smt.Not(r.schedule.Events[i].Active))
 		}
 	}
-	prefer := func(e *policy.Expr) {
-		if e.Op != policy.OpVar && e.Op != policy.OpIndex || len(r.model.Var(e.Name).Values) == 0 {
+	prefer := func(e *expr.Expr) {
+		if e.Op != expr.OpVar && e.Op != expr.OpEntry || len(r.model.Var(e.Name).Values) == 0 {
 			return
 		}
 		key, known := smt.IntOf(0), smt.False
-		if e.Op == policy.OpIndex {
+		if e.Op == expr.OpEntry {
 			key = event.Eval(e.Args[0])
 		}
 		for _, value := range r.model.Var(e.Name).Values {
@@ -84,11 +84,11 @@ func (r *runs) plainer(ctx context.Context, solver smt.Solver, call, requirement
 		}
 		goal = append(goal, known)
 	}
-	for _, o := range event.Obligations {
-		o.That.Walk(prefer)
+	for _, other := range event.Obligations {
+		other.That.Walk(prefer)
 	}
 	if result := solver.Check(ctx, r.script, smt.And(goal...)); result.Status == smt.Sat {
-		if c, err := r.counterexample(result.Model, call, requirement); err == nil {
+		if c, err := r.counterexample(result.Model, call, o); err == nil {
 			return c
 		}
 	}
@@ -99,13 +99,14 @@ func (r *runs) plainer(ctx context.Context, solver smt.Solver, call, requirement
 // nothing orders them so, and that change what that call's tool requires.
 func (r *runs) late(assignment *smt.Model, order []int, last int) []string {
 	needed := map[string]bool{}
-	for _, req := range r.tool(r.callers[last]).Requires {
-		req.That.Walk(func(e *policy.Expr) { needed[e.Name] = true })
+	for _, req := range r.tool(r.calls[last].node.Node).Requires {
+		req.That.Walk(func(e *expr.Expr) { needed[e.Name] = true })
 	}
 	var ids []string
-	for i, n := range r.callers {
+	for i, c := range r.calls {
+		n := c.node.Node
 		matters := slices.ContainsFunc(r.tool(n).Effects, func(e policy.Effect) bool { return needed[e.Set.Name] })
-		if matters && n != r.callers[last] && !slices.Contains(order, i) && !r.workflow.Ancestors(n)[r.callers[last].ID] &&
+		if matters && n != r.calls[last].node.Node && !slices.Contains(order, i) && !r.workflow.Ancestors(n)[r.calls[last].node.ID] &&
 			assignment.Bool(r.schedule.Events[i].Active) {
 			ids = append(ids, n.ID)
 		}
@@ -114,12 +115,12 @@ func (r *runs) late(assignment *smt.Model, order []int, last int) []string {
 }
 
 // values says what each variable of a requirement is at a call.
-func values(requirement *policy.Expr, state *policy.State, call policy.Call) []string {
+func values(requirement *expr.Expr, state *policy.State, call policy.Call) []string {
 	var said []string
-	requirement.Walk(func(e *policy.Expr) {
+	requirement.Walk(func(e *expr.Expr) {
 		switch e.Op {
-		case policy.OpVar, policy.OpIndex, policy.OpArg, policy.OpSize, policy.OpConfirmed:
-			if v := state.Eval(e, call); v != nil && e.Type != policy.List {
+		case expr.OpVar, expr.OpEntry, expr.OpArg, expr.OpSize, expr.OpConfirmed:
+			if v := state.Eval(e, call); v != nil && e.Type != expr.List {
 				if line := e.String() + " is " + jsonval.Text(v); !slices.Contains(said, line) {
 					said = append(said, line)
 				}
@@ -159,7 +160,7 @@ func (c *Counterexample) tell(values, late []string) string {
 			b.WriteString(" returns " + jsonval.Text(step.Output))
 		}
 	}
-	fmt.Fprintf(&b, "\nCall %d requires %s", len(c.Steps), c.Requirement)
+	fmt.Fprintf(&b, "\nCall %d requires %s", len(c.Steps), c.That)
 	if len(values) > 0 {
 		b.WriteString(", but " + strings.Join(values, ", "))
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/workflow"
@@ -108,10 +109,10 @@ func (e *enumeration) explore(r partialRun) {
 // call chooses the facts and outputs that the tool looks at, then makes the call.
 func (e *enumeration) call(r partialRun, n puzzleNode, c policy.Call) {
 	output, _ := c.Output.(map[string]any)
-	var open *policy.Expr
+	var open *expr.Expr
 	for _, x := range e.world.Tool(c.Tool).Exprs() {
-		x.Walk(func(x *policy.Expr) {
-			if (x.Op == policy.OpVar || x.Op == policy.OpIndex || x.Op == policy.OpOutput) && r.state.Eval(x, c) == nil {
+		x.Walk(func(x *expr.Expr) {
+			if (x.Op == expr.OpVar || x.Op == expr.OpEntry || x.Op == expr.OpOutput) && r.state.Eval(x, c) == nil {
 				open = x
 			}
 		})
@@ -119,11 +120,11 @@ func (e *enumeration) call(r partialRun, n puzzleNode, c policy.Call) {
 	if open != nil {
 		r.choose(open.Type, func(r partialRun, v any) {
 			c := c
-			if open.Op == policy.OpOutput {
+			if open.Op == expr.OpOutput {
 				c.Output, r.values = with(output, open.Path.Name(), v), with(r.values, n.id+"."+open.Path.Name(), v)
 			} else {
 				place := policy.Place{Var: open.Name}
-				if open.Op == policy.OpIndex {
+				if open.Op == expr.OpEntry {
 					place.Key = r.state.Eval(open.Args[0], c).(string)
 				}
 				r.facts = with(r.facts, place, v)
@@ -148,8 +149,8 @@ func (e *enumeration) call(r partialRun, n puzzleNode, c policy.Call) {
 	}
 }
 
-func (r partialRun) choose(t policy.Type, then func(partialRun, any)) {
-	if t == policy.Bool {
+func (r partialRun) choose(t expr.Type, then func(partialRun, any)) {
+	if t == expr.Bool {
 		then(r, false)
 		then(r, true)
 		return
@@ -171,9 +172,9 @@ func (r partialRun) operand(name string, then func(partialRun, any)) {
 		then(r, v)
 		return
 	}
-	t := policy.ID
+	t := expr.ID
 	if strings.HasSuffix(name, ".ok") {
-		t = policy.Bool
+		t = expr.Bool
 	}
 	r.choose(t, func(r partialRun, v any) {
 		r.values = with(r.values, name, v)

@@ -5,15 +5,17 @@ import (
 	"github.com/tracebench/tracebench/internal/smt"
 )
 
-// DefaultBound is the number of elements that a list of unknown length may have.
+// DefaultBound is the length of the lists that are searched first.
 const DefaultBound = 2
 
 // Options say how to verify.
 type Options struct {
 	Solver smt.Solver
-	// Bound limits the length of each list that an input, an answer or a tool
-	// supplies, and so the passes of a loop. 0 means DefaultBound.
+	// Bound is where the search for a counterexample starts: the length of each
+	// list that an input, an answer or a tool supplies. 0 means DefaultBound.
 	Bound int
+	// FirstOnly stops at the first bound that shows a violation.
+	FirstOnly bool
 }
 
 // A Verdict is the outcome of verifying one workflow.
@@ -28,27 +30,32 @@ const (
 
 // A Report says whether a workflow keeps a model's rules.
 type Report struct {
-	Verdict Verdict `json:"verdict"`
+	Verdict Verdict
 	// Reason says why the verdict is not proved.
-	Reason string `json:"reason,omitempty"`
-	Bound  int    `json:"bound"`
+	Reason string
+	// Bound is the length of the longest lists that were searched.
+	Bound int
 	// UnknownTools are called by the workflow and absent from the model.
-	UnknownTools []string `json:"unknown_tools,omitempty"`
-	// Counterexample is the first of Violations, or nil.
-	Counterexample *Counterexample `json:"counterexample,omitempty"`
-	// Violations has a run for each requirement that a node can break, in the
-	// order of Workflow.Sorted and then of the tool's requirements.
-	Violations []*Counterexample `json:"-"`
+	UnknownTools []string
+	// Violations has a run for each obligation that can be broken.
+	Violations []*Counterexample
+	// Open obligations hold up to Bound, and were not proved beyond it.
+	Open []Obligation
 }
 
-// A Counterexample is a run that breaks a rule, as the concrete evaluator confirmed.
+// An Obligation is one requirement at one node.
+type Obligation struct {
+	Node string
+	policy.Requirement
+	index int // among the tool's requirements
+}
+
+// A Counterexample is a run that breaks a rule, as the concrete evaluator
+// confirmed. The obligation's node makes the last of Steps.
 type Counterexample struct {
-	Rule    string `json:"rule"`
-	Says    string `json:"says,omitempty"`
-	Passage string `json:"passage,omitempty"`
-	// Node makes the last of Steps, at which Requirement is false.
-	Node        string       `json:"node"`
-	Requirement *policy.Expr `json:"-"`
+	Obligation
+	Says    string
+	Passage string
 	// Initial holds facts of the world before the run, as in `status["id-1"]`.
 	Initial map[string]any `json:"initial,omitempty"`
 	Steps   []Step         `json:"steps"`

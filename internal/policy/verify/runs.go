@@ -2,13 +2,11 @@ package verify
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/expr/symbolic"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/encode"
-	"github.com/tracebench/tracebench/internal/policy/symbolic"
 	"github.com/tracebench/tracebench/internal/smt"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
@@ -18,130 +16,143 @@ import (
 type runs struct {
 	workflow *workflow.Workflow
 	model    *policy.Model
-	bound    int
+	lengths  symbolic.Lengths
 	script   *smt.Script
 	encoder  *encode.Encoder
 	space    *symbolic.Space
 	schedule *encode.Schedule
 
-	static  *workflow.State
 	globals map[string]*symbolic.Value
 	loops   map[string]loop
 	nodes   map[string]*node
-	calls   []encode.Call
-	callers []*workflow.Node // of each call
-	before  [][2]int
-	err     error
+	calls   []call
+	// paged is set once a listing's number of pages has been limited.
+	paged bool
+	err   error
 }
 
 // A loop is the value of one for_each, which nodes share pass by pass.
 type loop struct {
-	items []symbolic.Element
+	items []*symbolic.Part
 	ok    smt.Term
 }
 
 // A node is what the nodes after it can know of a workflow's node.
 type node struct {
 	*workflow.Node
-	passes []*pass
-	whole  *symbolic.Value
-	// finished says that neither the node nor any ancestor stopped.
+	loop
+	// unknowns gives the answers or the outputs, for each part of the loop.
+	unknowns []func(index smt.Term) *symbolic.Value
+	passes   map[position]*pass
+	whole    *symbolic.Value
+	// ready says that no ancestor stopped, and that every pass can start.
+	ready smt.Term
+	// finished says that the node did not stop either.
 	finished smt.Term
-	calls    []int
+}
+
+// A position names an item of a loop: its part, and its index there.
+type position struct {
+	part  int
+	index smt.Term
 }
 
 // A pass is a node's only one, or one item of its loop.
 type pass struct {
-	index int
-	vars  symbolic.Vars
+	position
+	scope symbolic.Scope
 	// due says that the item exists and the node is not skipped for it.
-	due   smt.Term
-	args  map[string]*symbolic.Value
+	due smt.Term
+	// starts says that nothing fails before the first call, and ends nothing after it.
+	starts, ends smt.Term
+	args         map[string]*symbolic.Value
+	// fetches has an element for each call: its cursor, if any, and its output.
+	fetches []*symbolic.Part
+	result  *symbolic.Value
+	// value is null if the pass is not due.
 	value *symbolic.Value
 }
 
-func encodeRuns(w *workflow.Workflow, m *policy.Model, bound int) (*runs, error) {
-	static, err := workflow.NewState(w)
+func encodeRuns(w *workflow.Workflow, m *policy.Model, lengths symbolic.Lengths) (*runs, error) {
+	start, err := workflow.NewState(w)
 	if err != nil {
 		return nil, err
 	}
 	r := &runs{
-		workflow: w, model: m, bound: bound, script: &smt.Script{}, static: static,
+		workflow: w, model: m, lengths: lengths, script: &smt.Script{},
 		globals: map[string]*symbolic.Value{}, loops: map[string]loop{}, nodes: map[string]*node{},
 	}
-	r.encoder = encode.New(m, r.script)
-	r.space = symbolic.New(r.script, r.encoder.Intern, bound)
-	r.globals[workflow.StaticVar] = r.space.Literal(static.Static)
+	r.encoder = encode.New(m, r.script, lengths)
+	r.space = r.encoder.Space
+	r.globals[workflow.StaticVar] = r.space.Literal(start.Static)
 	started := r.inputs()
 	for _, n := range w.Sorted() {
-		if r.add(n, started); r.err != nil {
+		r.add(n, started)
+		if r.err != nil {
 			return nil, fmt.Errorf("node %s: %w", n.ID, r.err)
 		}
 	}
-	r.schedule = r.encoder.Schedule(r.calls, r.before)
+	r.space.Settle()
+	r.order()
 	return r, r.err
 }
 
+// cut reports whether some runs were left out for the length of a list.
+func (r *runs) cut() bool { return r.space.Cut() || r.paged }
+
 // inputs declares the inputs, and says whether the executor accepts them.
 func (r *runs) inputs() smt.Term {
-	var fields []symbolic.Element
+	var fields []*symbolic.Part
+	ok := smt.True
 	for _, in := range r.workflow.Inputs {
-		fields = append(fields, symbolic.Element{Present: smt.True, Key: r.space.Literal(in.Name), Value: r.space.Fresh("input " + in.Name)})
+		v := r.space.Fresh("input " + in.Name)
+		fields = append(fields, symbolic.Single(symbolic.Element{Present: smt.True, Key: r.space.Literal(in.Name), Value: v}))
+		question := &workflow.Node{Type: in.Type, Candidates: in.Enum, Optional: in.Optional}
+		ok = smt.And(ok, r.accepts(question, v, r.scope("", position{})))
 	}
 	r.globals[workflow.InputsVar] = r.space.Object(fields)
-	ok := smt.True
-	for i, in := range r.workflow.Inputs {
-		question := &workflow.Node{Type: in.Type, Candidates: in.Enum, Optional: in.Optional}
-		ok = smt.And(ok, r.accepts(question, fields[i].Value, r.vars("", 0)))
-	}
 	return r.script.Name(ok)
 }
 
-// vars gives the names of one pass of a loop, or of none.
-func (r *runs) vars(forEach string, index int) symbolic.Vars {
-	return func(name string) *symbolic.Value {
-		switch n := r.nodes[name]; {
-		case name == workflow.ItemVar && forEach != "":
-			return r.loops[forEach].items[index].Value
+// scope gives the names of one pass of a loop, or of none.
+func (r *runs) scope(forEach string, at position) symbolic.Scope {
+	return func(reference *expr.Expr, _ *symbolic.Value) *symbolic.Value {
+		switch n := r.nodes[reference.Name]; {
+		case reference.Name == workflow.ItemVar && forEach != "":
+			return r.loops[forEach].items[at.part].At(at.index).Value
 		case n == nil:
-			return r.globals[name]
+			return r.globals[reference.Name]
 		case forEach != "" && n.ForEach == forEach:
-			return n.passes[index].value
+			return r.pass(n, at).value
 		default:
 			return n.whole
 		}
 	}
 }
 
-func (r *runs) eval(source string, vars symbolic.Vars) (*symbolic.Value, smt.Term) {
-	varies := func(name string) bool { return !strings.HasPrefix(name+".", workflow.StaticVar+".") }
-	if !slices.ContainsFunc(expr.Names(source), varies) {
-		if v, err := r.static.Eval(source, workflow.Frame{}); err == nil {
-			return r.space.Literal(v), smt.True
-		}
-	}
-	v, ok, err := r.space.Eval(source, vars)
+func (r *runs) eval(source string, scope symbolic.Scope) (*symbolic.Value, smt.Term) {
+	e, err := expr.Parse(source)
 	if err != nil {
 		r.err = err
-		return symbolic.Null, smt.False
+		return r.space.Null(), smt.False
 	}
-	return v, ok
+	return r.space.Eval(e, scope)
 }
 
-func (r *runs) test(condition string, vars symbolic.Vars) (holds, ok smt.Term) {
+func (r *runs) test(condition string, scope symbolic.Scope) (holds, ok smt.Term) {
 	if condition == "" {
 		return smt.True, smt.True
 	}
-	v, ok := r.eval(condition, vars)
-	return v.IsTrue(), smt.And(ok, v.IsBool())
+	v, ok := r.eval(condition, scope)
+	return r.space.IsTrue(v), smt.And(ok, r.space.IsBool(v))
 }
 
 func (r *runs) loop(forEach string) loop {
 	if forEach == "" {
-		return loop{[]symbolic.Element{{Present: smt.True}}, smt.True}
+		return loop{[]*symbolic.Part{symbolic.Single(symbolic.Element{Present: smt.True})}, smt.True}
 	}
 	if _, seen := r.loops[forEach]; !seen {
-		v, ok := r.eval(forEach, r.vars("", 0))
+		v, ok := r.eval(forEach, r.scope("", position{}))
 		items, within := r.space.Elements(v)
 		r.loops[forEach] = loop{items, r.script.Name(smt.And(ok, within))}
 	}
@@ -149,66 +160,95 @@ func (r *runs) loop(forEach string) loop {
 }
 
 func (r *runs) add(source *workflow.Node, started smt.Term) {
-	n, l := &node{Node: source}, r.loop(source.ForEach)
-	ready := []smt.Term{started, l.ok}
+	n := &node{Node: source, loop: r.loop(source.ForEach), passes: map[position]*pass{}}
+	var results []*symbolic.Part
+	for part, items := range n.items {
+		n.unknowns = append(n.unknowns, r.space.Unknowns("what comes back to "+n.ID))
+		results = append(results, r.space.Map(items, func(index smt.Term, item symbolic.Element) symbolic.Element {
+			p := r.pass(n, position{part, index})
+			present := smt.And(p.due, smt.Not(r.space.IsNull(p.result)))
+			return symbolic.Element{Present: present, Key: item.Value, Value: p.result}
+		}))
+	}
+	// The arguments of every pass are computed before the first call is made.
+	ready := []smt.Term{started, n.ok, r.everyPass(n, func(p *pass) smt.Term { return p.starts })}
 	for _, id := range r.workflow.Needs(source) {
 		ready = append(ready, r.nodes[id].finished)
 	}
-	for i, item := range l.items {
-		p := &pass{index: i, vars: r.vars(n.ForEach, i)}
-		holds, ok := r.test(n.When, p.vars)
-		p.due = r.script.Name(smt.And(item.Present, holds))
-		ready = append(ready, smt.Implies(item.Present, ok), smt.Implies(p.due, r.evaluate(n, p)))
-		n.passes = append(n.passes, p)
-	}
-	// The arguments of every pass are computed before the first call is made.
-	n.finished = r.script.Name(smt.And(ready...))
-	if n.Kind == workflow.ToolNode {
-		r.call(n)
-	}
-	var results []symbolic.Element
-	for i, p := range n.passes {
-		result := symbolic.Element{Present: smt.And(p.due, smt.Not(p.value.IsNull())), Value: p.value}
-		if n.Keyed {
-			result.Key = l.items[i].Value
-		}
-		results, p.value = append(results, result), r.space.If(p.due, p.value, symbolic.Null)
+	n.ready = r.script.Name(smt.And(ready...))
+	n.finished = n.ready
+	if n.Pages != nil {
+		n.finished = r.script.Name(smt.And(n.ready, r.everyPass(n, func(p *pass) smt.Term { return p.ends })))
 	}
 	switch {
 	case n.ForEach == "":
-		n.whole = n.passes[0].value
+		n.whole = r.pass(n, position{0, symbolic.Only}).value
 	case n.Keyed:
 		n.whole = r.space.Object(results)
 	default:
 		n.whole = r.space.List(results)
 	}
 	r.nodes[n.ID] = n
+	if n.Kind == workflow.ToolNode {
+		r.addCalls(n)
+	}
 }
 
-// evaluate sets a pass's value, or a call's arguments, and says whether the run can go on.
+func (r *runs) everyPass(n *node, holds func(*pass) smt.Term) smt.Term {
+	var all []smt.Term
+	for part, items := range n.items {
+		all = append(all, r.space.EveryIndex(items, func(index smt.Term) smt.Term {
+			return holds(r.pass(n, position{part, index}))
+		}))
+	}
+	return smt.And(all...)
+}
+
+// pass encodes one pass of a node, the first time that it is asked for.
+func (r *runs) pass(n *node, at position) *pass {
+	if p := n.passes[at]; p != nil {
+		return p
+	}
+	p := &pass{position: at, scope: r.scope(n.ForEach, at), ends: smt.True}
+	exists := n.items[at.part].At(at.index).Present
+	holds, tested := r.test(n.When, p.scope)
+	p.due = r.script.Name(smt.And(exists, holds))
+	if n.Keyed {
+		_, isKey := r.read(n.items[at.part].At(at.index).Value, expr.ID)
+		tested = smt.And(tested, isKey)
+	}
+	p.starts = smt.And(smt.Implies(exists, tested), smt.Implies(p.due, r.evaluate(n, p)))
+	p.value = r.space.If(p.due, p.result, r.space.Null())
+	n.passes[at] = p
+	return p
+}
+
+// evaluate sets a pass's result, and says whether the run can go on.
 func (r *runs) evaluate(n *node, p *pass) (ok smt.Term) {
 	switch n.Kind {
 	case workflow.ToolNode:
-		return r.arguments(n, p)
+		ok = r.arguments(n, p)
+		r.fetch(n, p)
+		return ok
 	case workflow.LLMNode:
-		p.value = r.space.Fresh("answer to " + n.ID)
-		return r.accepts(n.Node, p.value, p.vars)
+		p.result = n.unknowns[p.part](p.index)
+		return r.accepts(n.Node, p.result, p.scope)
 	case workflow.HumanNode:
-		p.value = r.space.Bool(smt.True)
+		p.result = r.space.Bool(smt.True)
 		return smt.True
 	}
-	p.value, ok = r.eval(n.Expr, p.vars)
+	p.result, ok = r.eval(n.Expr, p.scope)
 	switch {
 	case n.Escalate != "":
-		return smt.And(ok, p.value.IsTrue())
+		return smt.And(ok, r.space.IsTrue(p.result))
 	case n.Kind == workflow.DecisionNode:
-		return smt.And(ok, p.value.IsBool())
+		return smt.And(ok, r.space.IsBool(p.result))
 	}
 	return ok
 }
 
 // accepts is Node.Accept for an answer that is not known.
-func (r *runs) accepts(n *workflow.Node, answer *symbolic.Value, vars symbolic.Vars) smt.Term {
+func (r *runs) accepts(n *workflow.Node, answer *symbolic.Value, scope symbolic.Scope) smt.Term {
 	s, ok := r.space, smt.True
 	many := s.IsList(answer)
 	if n.Type != "" {
@@ -217,17 +257,35 @@ func (r *runs) accepts(n *workflow.Node, answer *symbolic.Value, vars symbolic.V
 	}
 	switch n.Type {
 	case "boolean":
-		ok = smt.And(ok, answer.IsBool())
+		ok = smt.And(ok, s.IsBool(answer))
 	case "integer":
-		ok = smt.And(ok, s.IsNumber(answer), s.IsInteger(answer))
+		_, isWhole := s.Whole(answer)
+		ok = smt.And(ok, s.IsNumber(answer), isWhole)
 	case "number":
 		ok = smt.And(ok, s.IsNumber(answer))
 	}
 	if n.Candidates != "" && !n.OrStated {
-		v, found := r.eval(n.Candidates, vars)
-		candidates, within := s.Elements(v)
-		several := smt.And(smt.Gt(s.Size(answer), smt.IntOf(0)), s.AllAmong(answer, candidates))
-		ok = smt.And(ok, found, within, smt.Ite(many, several, s.Among(answer, candidates)))
+		ok = smt.And(ok, r.chosen(n, answer, many, scope))
 	}
-	return smt.Ite(answer.IsNull(), smt.BoolOf(n.Optional), ok)
+	return smt.Ite(s.IsNull(answer), smt.BoolOf(n.Optional), ok)
+}
+
+// chosen says that an answer is one of the candidates, or with many a list of them.
+func (r *runs) chosen(n *workflow.Node, answer *symbolic.Value, many smt.Term, scope symbolic.Scope) smt.Term {
+	s := r.space
+	v, found := r.eval(n.Candidates, scope)
+	candidates, within := s.Elements(v)
+	listed := func(v *symbolic.Value) smt.Term {
+		return s.Any(candidates, func(c symbolic.Element) smt.Term { return s.Same(c.Value, v) })
+	}
+	one, several := smt.False, smt.False
+	if many != smt.True {
+		one = listed(answer)
+	}
+	if many != smt.False {
+		picked, _ := s.Elements(answer)
+		all := s.Every(picked, func(e symbolic.Element) smt.Term { return listed(e.Value) })
+		several = smt.And(smt.Gt(s.Size(answer), smt.IntOf(0)), all)
+	}
+	return smt.And(found, within, smt.Ite(many, several, one))
 }

@@ -95,6 +95,6 @@ func TestLargeModelGetsADefiniteAnswer(t *testing.T) {
 	report, err = verify.Workflow(t.Context(), largeWorkflow(t), largeModel(t, 8), opts)
 	require.NoError(t, err)
 	require.Equal(t, verify.Violated, report.Verdict, report.Reason)
-	require.Equal(t, "quota", report.Counterexample.Rule)
-	require.Len(t, report.Counterexample.Steps, 19)
+	require.Equal(t, "quota", report.Violations[0].Rule)
+	require.Len(t, report.Violations[0].Steps, 19)
 }

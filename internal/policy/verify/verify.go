@@ -1,4 +1,8 @@
 // Package verify asks a solver whether any run of a workflow breaks a rule of a world model.
+//
+// It first searches the runs with short lists, which are encoded exactly and so
+// give counterexamples. What holds there it then proves for lists of any length.
+// Where that fails it searches longer lists, and what is still open is unknown.
 package verify
 
 import (
@@ -9,14 +13,32 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracebench/tracebench/internal/expr/symbolic"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/smt"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
 )
 
-// MaxBound limits Options.Bound: nested lists make a query grow as a power of it.
-const MaxBound = 10
+const (
+	// MaxBound limits the bound: nested lists make a query grow as a power of it.
+	MaxBound = 10
+	// maxScript, in bytes, is where a longer search or a proof is given up: z3
+	// seldom answers a larger query within its usual time-out.
+	maxScript = 1 << 20
+)
+
+// A verifier settles a workflow's obligations.
+type verifier struct {
+	Options
+	workflow *workflow.Workflow
+	model    *policy.Model
+	report   *Report
+	// unreached lists the writes, or else "" for any call, that no run has made yet.
+	unreached []string
+	// failure says why the solver's answers cannot be used.
+	failure string
+}
 
 // Workflow verifies a valid workflow against a model. A solver's failure is no
 // error but the verdict Unknown.
@@ -28,42 +50,25 @@ func Workflow(ctx context.Context, w *workflow.Workflow, m *policy.Model, opts O
 	if opts.Solver == nil {
 		return nil, errors.New("got no solver, want one")
 	}
-	if err := ordered(w); err != nil {
-		return nil, fmt.Errorf("workflow %s: %w", w.Name, err)
+	v := &verifier{Options: opts, workflow: w, model: m, report: report}
+	err := v.list()
+	if err == nil {
+		err = v.settle(ctx)
 	}
-	r, err := encodeRuns(w, m, report.Bound)
 	if err != nil {
 		return nil, fmt.Errorf("workflow %s: %w", w.Name, err)
-	}
-	for _, n := range w.Nodes {
-		if n.Kind == workflow.ToolNode && m.Tool(n.Tool) == nil {
-			report.UnknownTools = append(report.UnknownTools, n.Tool)
-		}
-	}
-	slices.Sort(report.UnknownTools)
-	report.UnknownTools = slices.Compact(report.UnknownTools)
-
-	report.Violations, report.Reason = r.violations(ctx, opts.Solver)
-	switch {
-	case len(report.Violations) > 0:
-		c := report.Violations[0]
-		report.Verdict, report.Counterexample, report.Reason = Violated, c, fmt.Sprintf("%s can break the rule %s", c.Node, c.Rule)
-	case report.Reason != "":
-	case len(report.UnknownTools) > 0:
-		report.Reason = fmt.Sprintf("the model %s does not know %s; add each under tools", m.Name, strings.Join(report.UnknownTools, ", "))
-	default:
-		if report.Reason = r.vacuity(ctx, opts.Solver); report.Reason == "" {
-			report.Verdict = Proved
-		}
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	report.Verdict, report.Reason = v.verdict()
 	return report, nil
 }
 
-// ordered refuses a cycle or a missing node, as an edit in memory can make.
-func ordered(w *workflow.Workflow) error {
+// list finds what has to be shown. It refuses a cycle or a missing node, as an
+// edit in memory can make.
+func (v *verifier) list() error {
+	w, report := v.workflow, v.report
 	seen := map[string]bool{}
 	for _, n := range w.Sorted() {
 		for _, id := range w.Needs(n) {
@@ -72,73 +77,168 @@ func ordered(w *workflow.Workflow) error {
 			}
 		}
 		seen[n.ID] = true
+		if n.Kind != workflow.ToolNode {
+			continue
+		}
+		tool := v.model.Tool(n.Tool)
+		if tool == nil {
+			report.UnknownTools = append(report.UnknownTools, n.Tool)
+			continue
+		}
+		for i, req := range tool.Requires {
+			report.Open = append(report.Open, Obligation{Node: n.ID, Requirement: req, index: i})
+		}
+		if w.Effect(n) != trace.Read || tool.Writes {
+			v.unreached = append(v.unreached, n.ID)
+		}
 	}
+	if len(v.unreached) == 0 {
+		v.unreached = []string{""}
+	}
+	slices.Sort(report.UnknownTools)
+	report.UnknownTools = slices.Compact(report.UnknownTools)
 	return nil
 }
 
-// violations asks about each requirement at each node, until a question has no sure answer.
-func (r *runs) violations(ctx context.Context, solver smt.Solver) (found []*Counterexample, doubt string) {
-	for _, n := range r.workflow.Sorted() {
-		calls := r.nodes[n.ID].calls
-		for i, req := range r.tool(n).Requires {
-			var broken []smt.Term
-			for _, call := range calls {
-				broken = append(broken, smt.Not(r.schedule.Events[call].Obligations[i].Holds))
-			}
-			goal := smt.Or(broken...)
-			if goal == smt.False {
-				continue
-			}
-			switch result := solver.Check(ctx, r.script, goal); result.Status {
-			case smt.Unsat:
-			case smt.Sat:
-				at := max(0, slices.IndexFunc(broken, result.Model.Bool))
-				c, err := r.counterexample(result.Model, calls[at], i)
-				if err != nil {
-					return found, fmt.Sprintf("the solver's run against the rule %s at %s was not confirmed: %v", req.Rule, n.ID, err)
-				}
-				if len(found) == 0 {
-					c = cmp.Or(r.plainer(ctx, solver, calls[0], i), c)
-				}
-				found = append(found, c)
-			default:
-				return found, fmt.Sprintf("no answer for the rule %s at %s: %s", req.Rule, n.ID, result.Reason)
-			}
+// settle doubles the bound until nothing is open.
+func (v *verifier) settle(ctx context.Context) error {
+	report := v.report
+	for exact := 0; ; exact = report.Bound {
+		short, err := encodeRuns(v.workflow, v.model, symbolic.Lengths{Exact: report.Bound})
+		if err != nil {
+			return err
 		}
+		v.search(ctx, short)
+		if v.failure != "" || v.FirstOnly && len(report.Violations) > 0 {
+			return nil
+		}
+		if len(report.Violations) == 0 {
+			v.reach(ctx, short)
+		}
+		if !short.cut() && v.failure == "" {
+			report.Open = nil
+			return nil
+		}
+		// The first proof follows no element by itself, which is quickest. A later
+		// one follows those just searched, for a workflow that limits a list's size.
+		if err := v.prove(ctx, exact); err != nil {
+			return err
+		}
+		settled := len(report.Open) == 0 && (len(v.unreached) == 0 || len(report.Violations) > 0)
+		if settled || v.failure != "" {
+			return nil
+		}
+		if report.Bound == MaxBound || short.script.Len() > maxScript {
+			return v.prove(ctx, report.Bound)
+		}
+		report.Bound = min(2*report.Bound, MaxBound)
 	}
-	return found, ""
 }
 
-// vacuity says why a proof would be empty: a write that no run reaches, or no call at all.
-func (r *runs) vacuity(ctx context.Context, solver smt.Solver) string {
-	reach := func(what string, calls []int) string {
-		made := smt.False
-		for _, call := range calls {
-			made = smt.Or(made, r.schedule.Events[call].Runs)
-		}
-		switch result := solver.Check(ctx, r.script, made); result.Status {
-		case smt.Sat:
-			return ""
-		case smt.Unsat:
-			return fmt.Sprintf("no run with lists of at most %d reaches %s, so a proof would be vacuous; check the conditions before it, or raise the bound", r.bound, what)
-		default:
-			return fmt.Sprintf("no answer to whether a run reaches %s: %s", what, result.Reason)
+// breaches returns the checked calls of an obligation's node, and for each that it breaks it.
+func (r *runs) breaches(o Obligation) (calls []int, broken []smt.Term) {
+	for i, c := range r.calls {
+		if c.checked && c.node.ID == o.Node {
+			calls = append(calls, i)
+			broken = append(broken, smt.Not(r.schedule.Events[i].Obligations[o.index].Holds))
 		}
 	}
-	var all []int
-	writes := false
-	for _, n := range r.workflow.Sorted() {
-		calls := r.nodes[n.ID].calls
-		all = append(all, calls...)
-		if r.workflow.Effect(n) != trace.Read || r.tool(n).Writes {
-			writes = true
-			if reason := reach("the write "+n.ID, calls); reason != "" {
-				return reason
+	return calls, broken
+}
+
+func (v *verifier) ask(ctx context.Context, r *runs, goal smt.Term) smt.Result {
+	if goal == smt.False {
+		return smt.Result{Status: smt.Unsat}
+	}
+	return v.Solver.Check(ctx, r.script, goal)
+}
+
+// search looks for a run that breaks each open obligation, until a question has no sure answer.
+func (v *verifier) search(ctx context.Context, r *runs) {
+	report := v.report
+	report.Open = slices.DeleteFunc(report.Open, func(o Obligation) bool {
+		if v.failure != "" {
+			return false
+		}
+		calls, broken := r.breaches(o)
+		result := v.ask(ctx, r, smt.Or(broken...))
+		if result.Status == smt.Unknown {
+			v.failure = fmt.Sprintf("no answer for the rule %s at %s: %s", o.Rule, o.Node, result.Reason)
+		}
+		if result.Status != smt.Sat {
+			return false
+		}
+		at := max(0, slices.IndexFunc(broken, result.Model.Bool))
+		c, err := r.counterexample(result.Model, calls[at], o)
+		if err != nil {
+			v.failure = fmt.Sprintf("the solver's run against the rule %s at %s was not confirmed: %v", o.Rule, o.Node, err)
+			return false
+		}
+		if !v.FirstOnly {
+			c = cmp.Or(r.plainer(ctx, v.Solver, calls[0], o), c)
+		}
+		report.Violations = append(report.Violations, c)
+		return true
+	})
+}
+
+// prove closes the obligations that hold for lists of any length.
+func (v *verifier) prove(ctx context.Context, exact int) error {
+	if len(v.report.Open) == 0 || v.failure != "" {
+		return nil
+	}
+	r, err := encodeRuns(v.workflow, v.model, symbolic.Lengths{Exact: exact, Any: true})
+	if err != nil || r.script.Len() > maxScript {
+		return err
+	}
+	v.report.Open = slices.DeleteFunc(v.report.Open, func(o Obligation) bool {
+		_, broken := r.breaches(o)
+		return v.ask(ctx, r, smt.Or(broken...)).Status == smt.Unsat
+	})
+	return nil
+}
+
+// reach looks for a run that makes each write, since a proof about none would be empty.
+func (v *verifier) reach(ctx context.Context, r *runs) {
+	v.unreached = slices.DeleteFunc(v.unreached, func(id string) bool {
+		made := smt.False
+		for i, c := range r.calls {
+			if id == "" || c.node.ID == id {
+				made = smt.Or(made, r.schedule.Events[i].Runs)
 			}
 		}
+		result := v.ask(ctx, r, made)
+		if result.Status == smt.Unknown {
+			v.failure = fmt.Sprintf("no answer to whether a run reaches %s: %s", target(id), result.Reason)
+		}
+		return result.Status == smt.Sat
+	})
+}
+
+func target(id string) string {
+	if id == "" {
+		return "any call"
 	}
-	if writes {
-		return ""
+	return "the write " + id
+}
+
+func (v *verifier) verdict() (Verdict, string) {
+	report := v.report
+	switch {
+	case len(report.Violations) > 0:
+		return Violated, fmt.Sprintf("%s can break the rule %s", report.Violations[0].Node, report.Violations[0].Rule)
+	case v.failure != "":
+		report.Open = nil
+		return Unknown, v.failure
+	case len(report.UnknownTools) > 0:
+		return Unknown, fmt.Sprintf("the model %s does not know %s; add each under tools",
+			v.model.Name, strings.Join(report.UnknownTools, ", "))
+	case len(report.Open) > 0:
+		return Unknown, fmt.Sprintf("%s keeps the rule %s with lists of up to %d, and there is no proof for longer ones; "+
+			"guard the rule, as --repair does, or the size of the list", report.Open[0].Node, report.Open[0].Rule, report.Bound)
+	case len(v.unreached) > 0:
+		return Unknown, fmt.Sprintf("no run with lists of at most %d reaches %s, so a proof would be vacuous; "+
+			"check the conditions before it", report.Bound, target(v.unreached[0]))
 	}
-	return reach("any call", all)
+	return Proved, ""
 }

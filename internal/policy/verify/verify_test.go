@@ -27,14 +27,22 @@ state:
   seen: {type: map, of: bool, initial: false}
   status: {type: map, of: enum, values: [open, cancelled]}
   funds: {type: number}
+  sent: {type: int, initial: 0}
 rules:
   read-first: {says: An order is read before it is changed., passage: Orders}
   open-only: {says: Only an open order is cancelled., passage: Orders}
   confirm: {says: The user agrees to a refund., passage: Money}
   covered: {says: A payment is covered., passage: Money}
   few: {says: At most three guests are invited., passage: Guests}
+  quota: {says: Only so much is sent., passage: Mail}
 tools:
   list: {}
+  mail:
+    requires: [{rule: quota, that: 'sent < 5'}]
+    effects: [{set: sent, to: 'sent + 1'}]
+  post:
+    requires: [{rule: quota, that: 'sent < 50'}]
+    effects: [{set: sent, to: 'sent + 1'}]
   read:
     args: {id: id}
     output: {status: enum}
@@ -151,19 +159,48 @@ func TestVerdicts(t *testing.T) {
 			report, err := verifyShop(t, verify.Options{Solver: solver}, c.nodes...)
 			require.NoError(t, err)
 			if c.broken == "" {
-				assert.Equal(t, &verify.Report{Verdict: verify.Proved, Bound: 2}, report)
+				assert.Equal(t, verify.Proved, report.Verdict, report.Reason)
 				return
 			}
 			require.Equal(t, verify.Violated, report.Verdict, report.Reason)
-			assert.Equal(t, c.broken, report.Counterexample.Rule)
+			assert.Equal(t, c.broken, report.Violations[0].Rule)
 		})
 	}
 
-	t.Run("the bound is honoured", func(t *testing.T) {
+	t.Run("a low bound proves no more", func(t *testing.T) {
 		report, err := verifyShop(t, verify.Options{Solver: solver, Bound: 1}, cancelAll("inputs.ids")...)
 		require.NoError(t, err)
-		assert.Equal(t, &verify.Report{Verdict: verify.Proved, Bound: 1}, report)
+		assert.Equal(t, verify.Violated, report.Verdict)
+		assert.Equal(t, 2, report.Bound)
 	})
+}
+
+func TestRulesThatCountPastTheBound(t *testing.T) {
+	opts := verify.Options{Solver: testenv.Solver(t, "z3")}
+	mailAll := forEach("inputs.ids", shopCall("mail", "", "guard"))
+	postAll := forEach("inputs.ids", shopCall("post", "", "guard"))
+	paged := shopCall("mail", "")
+	paged.Pages = &workflow.Pages{Arg: "page", More: "page.more", Next: "page.next"}
+	inviteAll := shopCall("invite", "guests=inputs.ids.map(x, x.id)", "guard")
+	for name, c := range map[string]struct {
+		nodes []shopNode
+		want  verify.Verdict
+	}{
+		"a sixth pass":           {[]shopNode{shopGuard("true"), mailAll}, verify.Violated},
+		"a sixth page":           {[]shopNode{paged}, verify.Violated},
+		"five passes at most":    {[]shopNode{shopGuard("size(inputs.ids) <= 5"), mailAll}, verify.Proved},
+		"six passes at most":     {[]shopNode{shopGuard("size(inputs.ids) <= 6"), mailAll}, verify.Violated},
+		"a pass beyond a search": {[]shopNode{shopGuard("true"), postAll}, verify.Unknown},
+		"a mapped list":          {[]shopNode{shopGuard("true"), inviteAll}, verify.Violated},
+		"a short mapped list":    {[]shopNode{shopGuard("size(inputs.ids) < 4"), inviteAll}, verify.Proved},
+		"only for long lists": {[]shopNode{
+			forEach("inputs.ids", onlyWhen("size(inputs.ids) > 20 || item == 1", shopCall("touch", "id=item", "read"))), shopCall("read", "id=1"),
+		}, verify.Unknown},
+	} {
+		report, err := verifyShop(t, opts, c.nodes...)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, report.Verdict, "%s: %s", name, report.Reason)
+	}
 }
 
 func TestCounterexampleText(t *testing.T) {
@@ -173,7 +210,7 @@ func TestCounterexampleText(t *testing.T) {
 Manual: Orders
   1. touch(id: "A")
 Call 1 requires seen[args.id], but seen[args.id] is false, args.id is "A".
-Nothing makes it wait for read.`, report.Counterexample.Text)
+Nothing makes it wait for read.`, report.Violations[0].Text)
 }
 
 func TestNothingIsProvedInVain(t *testing.T) {

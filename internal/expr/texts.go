@@ -1,0 +1,87 @@
+package expr
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/tracebench/tracebench/internal/jsonval"
+)
+
+// onTexts makes an operator of a function whose operands are all texts.
+func onTexts(f func(texts []string) (any, error)) func([]any) (any, error) {
+	return func(a []any) (any, error) {
+		texts := make([]string, len(a))
+		for i, v := range a {
+			text, err := asText(v)
+			if err != nil {
+				return nil, err
+			}
+			texts[i] = text
+		}
+		return f(texts)
+	}
+}
+
+func spell(a []any) (any, error) { return asKey(a[0]) }
+
+func lower(a []string) (any, error) { return strings.ToLower(a[0]), nil }
+
+func upper(a []string) (any, error) { return strings.ToUpper(a[0]), nil }
+
+func after(a []string) (any, error) {
+	rest, ok := strings.CutPrefix(a[0], a[1])
+	if !ok {
+		return nil, fmt.Errorf("the text does not start with %q", a[1])
+	}
+	return rest, nil
+}
+
+// same compares as people do who type a name: in any case, and with any space around.
+func same(a []any) (any, error) {
+	x, xOK := jsonval.Scalar(a[0])
+	y, yOK := jsonval.Scalar(a[1])
+	return xOK && yOK && strings.EqualFold(strings.TrimSpace(x), strings.TrimSpace(y)), nil
+}
+
+// captures lists what the one group of a pattern matches, throughout a text.
+func captures(a []string) (any, error) {
+	pattern, err := regexp.Compile(a[1])
+	if err != nil {
+		return nil, err
+	}
+	if n := pattern.NumSubexp(); n != 1 {
+		return nil, fmt.Errorf("got %d groups in the pattern %q, want 1", n, a[1])
+	}
+	found := []any{}
+	for _, m := range pattern.FindAllStringSubmatch(a[0], -1) {
+		found = append(found, m[1])
+	}
+	return found, nil
+}
+
+func date(a []string) (any, error) {
+	day, _, ok := ParseDate(a[0])
+	if !ok {
+		return nil, fmt.Errorf("got %q, want an unambiguous date, such as 2031-04-12", a[0])
+	}
+	return day.Format(a[1]), nil
+}
+
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly}
+
+// seconds counts from 1970 to an ISO 8601 date or time, which is in UTC unless
+// it has a zone. A number is such a count already.
+func seconds(a []any) (any, error) {
+	if _, ok := AsNumber(a[0]); ok {
+		return truncate(a)
+	}
+	text, _ := a[0].(string)
+	for _, layout := range timeLayouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return jsonval.Int(int(t.Unix())), nil
+		}
+	}
+	return nil, fmt.Errorf("got %.60s, want a time such as 2031-04-03 or 2031-04-03T15:00:00", jsonval.Text(a[0]))
+}
