@@ -266,3 +266,18 @@ func TestEveryDigitReachesTheWrite(t *testing.T) {
 	_, calls := s.run(t, "cents.yaml --input amount=12345678901234567.89")
 	assert.Equal(t, []string{`charge {"amount":12345678901234567.89}`}, calls)
 }
+
+func TestAWriteWithItsUsualKeysAndAnotherStatusStopsTheRun(t *testing.T) {
+	var log strings.Builder
+	for i := range 8 {
+		fmt.Fprintf(&log, `{"task":"t%[1]d","events":[{"role":"user","text":"Pay bill B-10%[1]d"},`+
+			`{"call":"pay","args":{"bill":"B-10%[1]d"},"output":{"id":%[1]d,"status":"paid"}}]}`+"\n", i)
+	}
+	s := newMockServer(t)
+	s.tool("pay", trace.Write, answersText(`{"id":9,"status":"declined"}`))
+	require.NoError(t, os.WriteFile("bills.jsonl", []byte(log.String()), 0o644))
+	commandOutput(t, "compile bills.jsonl --out w --world "+s.url)
+	e, _ := s.run(t, "w/pay.yaml --input bill=B-200")
+	assert.Equal(t, "unseen result", e.Escalation.Kind)
+	assert.Contains(t, e.Escalation.Reason, `status is "declined", want paid`)
+}

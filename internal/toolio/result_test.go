@@ -113,9 +113,9 @@ func TestDeclaredTestDecidesAlone(t *testing.T) {
 
 func TestShapes(t *testing.T) {
 	public := func(key string) bool { return key != "canary" }
-	shapes := Shapes(map[string][]any{
-		"a": {decode(t, `{"id": 1, "note": "x"}`), true},
-		"b": {decode(t, `{"id": "B", "note": null}`), jsonval.Int(7)},
+	shapes := Shapes(map[string][]Recording{
+		"a": {{Output: decode(t, `{"id": 1, "note": "x"}`)}, {Output: true}},
+		"b": {{Output: decode(t, `{"id": "B", "note": null}`)}, {Output: jsonval.Int(7)}},
 	}, public)
 	assert.Equal(t, []Shape{
 		{Type: "number"}, {Type: "true"}, {Type: "object", Keys: []string{"id"}, Optional: []string{"note"}},
@@ -129,9 +129,9 @@ func TestShapes(t *testing.T) {
 		assert.Equal(t, want, shapes[0].Fits(v) || shapes[1].Fits(v) || shapes[2].Fits(v), text)
 	}
 
-	data := Shapes(map[string][]any{
-		"a": {decode(t, `{"id": 1, "W1234": 1, "canary": 1, "maria": 1}`)},
-		"b": {decode(t, `{"id": 2, "W1234": 1, "canary": 1}`)},
+	data := Shapes(map[string][]Recording{
+		"a": {{Output: decode(t, `{"id": 1, "W1234": 1, "canary": 1, "maria": 1}`)}},
+		"b": {{Output: decode(t, `{"id": 2, "W1234": 1, "canary": 1}`)}},
 	}, public)
 	assert.Equal(t, "{id, ...}", data[0].String())
 }

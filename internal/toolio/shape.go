@@ -9,7 +9,7 @@ import (
 	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
-// A Shape is the outline of some results. It holds none of their values.
+// A Shape is the outline of some results.
 type Shape struct {
 	// Type is one of ShapeTypes.
 	Type string `json:"type"`
@@ -18,6 +18,10 @@ type Shape struct {
 	// Optional are the other keys that it may have. An Open object may have any.
 	Optional []string `json:"optional,omitempty"`
 	Open     bool     `json:"open,omitempty"`
+	// Values are the booleans and short words that every object had, by their
+	// paths with dots. Text is the short phrase that every string was.
+	Values map[string]string `json:"values,omitempty"`
+	Text   string            `json:"text,omitempty"`
 }
 
 // ShapeTypes are JSON's types, with true and false apart: a write that answers
@@ -33,7 +37,7 @@ func shapeType(v any) string {
 
 // ShapeOf outlines one result.
 func ShapeOf(v any) Shape {
-	return Shapes(map[string][]any{"": {v}}, func(string) bool { return true })[0]
+	return Shapes(map[string][]Recording{"": {{Output: v}}}, func(string) bool { return true })[0]
 }
 
 var (
@@ -44,16 +48,17 @@ var (
 
 // Shapes outlines the results of a tool, which are given by task. A key is named
 // only if public allows it, and it is in two tasks or in every result: a key
-// that one task alone has may be that user's data.
-func Shapes(byTask map[string][]any, public func(key string) bool) []Shape {
+// that one task alone has may be that user's data. So may a value, which is
+// therefore kept only if there are two tasks.
+func Shapes(byTask map[string][]Recording, public func(text string) bool) []Shape {
 	types := map[string]int{}
 	filled := map[string]int{}
 	tasks := map[string]int{}
 	for _, results := range byTask {
 		inTask := map[string]bool{}
-		for _, v := range results {
-			types[shapeType(v)]++
-			object, _ := v.(map[string]any)
+		for _, r := range results {
+			types[shapeType(r.Output)]++
+			object, _ := r.Output.(map[string]any)
 			for key, field := range object {
 				inTask[key] = true
 				if field != nil {
@@ -76,19 +81,28 @@ func Shapes(byTask map[string][]any, public func(key string) bool) []Shape {
 			object.Optional = append(object.Optional, key)
 		}
 	}
+	text := Shape{Type: "string"}
+	if len(byTask) > 1 {
+		object.Values = sharedOutcomes(byTask, public)
+		text.Text = object.Values[""]
+	}
 	var shapes []Shape
 	for _, kind := range ShapeTypes {
-		if types[kind] > 0 && kind == "object" {
+		switch {
+		case types[kind] == 0:
+		case kind == "object":
 			shapes = append(shapes, object)
-		} else if types[kind] > 0 {
+		case kind == "string":
+			shapes = append(shapes, text)
+		default:
 			shapes = append(shapes, Shape{Type: kind})
 		}
 	}
 	return shapes
 }
 
-// Fits reports whether v has the shape. An id fits both as a number and as
-// text, since that depends on whether it starts with a zero.
+// Fits reports whether v has the shape, values aside. An id fits both as a number
+// and as text, since that depends on whether it starts with a zero.
 func (s Shape) Fits(v any) bool {
 	if text, ok := jsonval.Scalar(v); ok && digits.MatchString(text) {
 		return s.Type == "string" || s.Type == "number"

@@ -18,10 +18,14 @@ func withResults(tools []workflow.Tool, jobs []*intents.Job) []workflow.Tool {
 	tools = slices.Clone(tools)
 	for i := range tools {
 		tool := &tools[i]
-		byTask := map[string][]any{}
+		byTask := map[string][]toolio.Recording{}
 		for _, j := range jobs {
 			calls := j.Run.Trace.Calls()
+			var read []any
 			for _, s := range j.Run.Steps {
+				if s.Effect() == trace.Read {
+					read = append(read, s.Output)
+				}
 				if s.Tool != tool.Name {
 					continue
 				}
@@ -29,7 +33,8 @@ func withResults(tools []workflow.Tool, jobs []*intents.Job) []workflow.Tool {
 					tool.Succeeds = cmp.Or(tool.Succeeds, declared.Succeeds)
 				}
 				if !s.Guessed {
-					byTask[j.Run.Task] = append(byTask[j.Run.Task], s.Output)
+					recording := toolio.Recording{Args: s.Args, Output: s.Output, Earlier: read}
+					byTask[j.Run.Task] = append(byTask[j.Run.Task], recording)
 				}
 			}
 		}

@@ -63,10 +63,14 @@ func (s *step) checkShape(out any) error {
 	}
 	var shapes []string
 	for _, shape := range s.tool.Returns {
-		if shape.Fits(out) {
-			return nil
+		if !shape.Fits(out) {
+			shapes = append(shapes, shape.String())
+			continue
 		}
-		shapes = append(shapes, shape.String())
+		if unlike := shape.Unlike(out); unlike != "" {
+			return fmt.Errorf("got a result that no successful recording had: %s", unlike)
+		}
+		return nil
 	}
 	return fmt.Errorf("got a result of a shape that no successful recording had: %s, want %s",
 		toolio.ShapeOf(out), strings.Join(shapes, " or "))
