@@ -8,10 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/internal/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
@@ -24,6 +26,8 @@ type censor struct {
 	known secret.Set
 	// personal holds, in lower case, what users said about themselves.
 	personal map[string]bool
+	// names holds, in lower case, the other words that they spelt as names.
+	names map[string]bool
 	// allowed holds the texts that a schema lists or the user allows.
 	allowed map[string]bool
 
@@ -35,7 +39,12 @@ type censor struct {
 }
 
 func newCensor(jobs []*intents.Job, allowed []string) *censor {
-	c := &censor{personal: personalWords(jobs), allowed: map[string]bool{}, held: map[string]string{}}
+	c := &censor{
+		personal: frequentWords(jobs, (*denoise.Run).Personal),
+		names:    frequentWords(jobs, (*denoise.Run).Names),
+		allowed:  map[string]bool{},
+		held:     map[string]string{},
+	}
 	for _, text := range allowed {
 		c.allowed[text] = true
 	}
@@ -58,14 +67,14 @@ func newCensor(jobs []*intents.Job, allowed []string) *censor {
 	return c
 }
 
-// personalWords returns what users said about themselves in half of the jobs or
+// frequentWords returns the words that of gives for half of the jobs or
 // more. A constant fits every job, so that one user is called Mark says nothing
 // about the "mark" in it.
-func personalWords(jobs []*intents.Job) map[string]bool {
+func frequentWords(jobs []*intents.Job, of func(*denoise.Run) []string) map[string]bool {
 	count, personal := map[string]int{}, map[string]bool{}
 	for _, j := range jobs {
 		own := map[string]bool{}
-		for _, word := range j.Run.Personal() {
+		for _, word := range of(j.Run) {
 			own[words.Fold(word)] = true
 		}
 		for word := range own {
@@ -90,14 +99,14 @@ func (c *censor) allowListed(schema map[string]any) {
 	jsonval.Leaves(schema, func(path jsonval.Path, v any) {
 		// Under "properties" these words name arguments.
 		i := slices.IndexFunc(path, listing)
-		if text, ok := v.(string); ok && i >= 0 && (i == 0 || path[i-1].Key != "properties") {
+		if text, ok := jsonval.Scalar(v); ok && i >= 0 && (i == 0 || path[i-1].Key != "properties") {
 			c.allowed[text] = true
 		}
 	})
 }
 
 // wordOrAddress matches the units in which personal words are compared.
-var wordOrAddress = regexp.MustCompile(`[\w.+-]+@[\w.-]*\w|[\pL\pN]+`)
+var wordOrAddress = regexp.MustCompile(`[\w.+-]+@[\w.-]*\w|` + secret.Telephone + `|[\pL\pN]+`)
 
 // spans returns the parts of a text that may not be stored.
 func (c *censor) spans(text string) []secret.Span {
@@ -105,11 +114,22 @@ func (c *censor) spans(text string) []secret.Span {
 		return nil
 	}
 	spans := append(secret.Find(text), c.known.Spans(text)...)
+	var named []secret.Span
 	for _, at := range wordOrAddress.FindAllStringIndex(text, -1) {
-		if c.personal[words.Fold(text[at[0]:at[1]])] {
-			spans = append(spans, secret.Span{Start: at[0], End: at[1]})
+		word := text[at[0]:at[1]]
+		// In lower case, a name is as likely to be a plain word or a field's name.
+		isName := c.names[words.Fold(word)] && word != strings.ToLower(word)
+		if !isName && !c.personal[words.Fold(word)] || c.allowed[word] {
+			continue
+		}
+		// A first and a last name make one input.
+		if last := len(named) - 1; last >= 0 && text[named[last].End:at[0]] == " " {
+			named[last].End = at[1]
+		} else {
+			named = append(named, secret.Span{Start: at[0], End: at[1]})
 		}
 	}
+	spans = append(spans, named...)
 	return slices.DeleteFunc(secret.Join(spans), func(s secret.Span) bool { return c.allowed[s.In(text)] })
 }
 
@@ -131,6 +151,8 @@ func (c *censor) lift(source, hint string) string {
 		text, err := strconv.Unquote(literal)
 		if err != nil {
 			c.stuck = c.stuck || c.patternTells(literal)
+			out.WriteString(c.liftNumbers(before, hint) + literal)
+			done = at[1]
 			continue
 		}
 		spans := c.spans(text)
@@ -144,10 +166,24 @@ func (c *censor) lift(source, hint string) string {
 		if len(spans) > 0 {
 			literal = c.concatenation(text, spans, hint)
 		}
-		out.WriteString(before + literal)
+		out.WriteString(c.liftNumbers(before, hint) + literal)
 		done, previous = at[1], text
 	}
-	return out.String() + source[done:]
+	return out.String() + c.liftNumbers(source[done:], hint)
+}
+
+// token matches a name or a number, with its sign, in an expression.
+var token = regexp.MustCompile(`-?[\w.]+`)
+
+// liftNumbers is lift for the whole numbers in a part of an expression that has no strings.
+func (c *censor) liftNumbers(code, hint string) string {
+	return token.ReplaceAllStringFunc(code, func(text string) string {
+		digits := strings.TrimPrefix(text, "-")
+		if strings.Trim(digits, "0123456789") != "" || c.allowed[text] || c.allowed[digits] || len(secret.Find(digits)) == 0 {
+			return text
+		}
+		return "number(" + expr.Field(workflow.InputsVar, c.input(text, hint)) + ")"
+	})
 }
 
 var patternSyntax = regexp.MustCompile(`\\.|[$^*+]`)
@@ -217,6 +253,11 @@ func (c *censor) clean(w *workflow.Workflow) (bool, error) {
 	for i, out := range w.Outputs {
 		w.Outputs[i].Expr = c.lift(out.Expr, out.Name)
 	}
+	for _, tool := range w.Tools {
+		for i := range tool.Returns {
+			c.cleanShape(&tool.Returns[i])
+		}
+	}
 	for i, note := range w.Notes {
 		w.Notes[i] = c.prose(note)
 	}
@@ -270,6 +311,13 @@ func (c *censor) cleanNode(n *workflow.Node) {
 		for i, e := range b.Evidence {
 			b.Evidence[i].From = c.prose(e.From)
 		}
+	}
+}
+
+func (c *censor) cleanShape(s *toolio.Shape) {
+	maps.DeleteFunc(s.Values, func(_, value string) bool { return len(c.spans(value)) > 0 })
+	if len(c.spans(s.Text)) > 0 {
+		s.Text = ""
 	}
 }
 

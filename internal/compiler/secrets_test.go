@@ -87,3 +87,37 @@ func TestAConstantThatNoInputCanReplaceIsRefused(t *testing.T) {
 		assert.False(t, clean, source)
 	}
 }
+
+func TestLongNumbersBecomeInputs(t *testing.T) {
+	for value, want := range map[string]string{
+		`4111111111111111`:              `number(inputs.v)`,
+		`-1001234567890`:                `number(inputs.v)`,
+		`[7,4111111111111111]`:          `[7, number(inputs.v)]`,
+		`"4111 1111 1111 1111"`:         `inputs.v`,
+		`"DE89 3704 0044 0532 0130 00"`: `inputs.v`,
+		`20240514`:                      `20240514`,
+		`0.333333333333`:                `0.333333333333`,
+		`"2024-05-14 2024-05-20"`:       `"2024-05-14 2024-05-20"`,
+	} {
+		o := only(t, runs(t, sending(`"id":"W@77","v":`+value)))
+		require.NotNil(t, o.Workflow, value)
+		assert.Equal(t, want, o.Workflow.Node("send").Args["v"].Expr)
+	}
+}
+
+func TestOneCustomersDetailsLeaveAText(t *testing.T) {
+	const later = `"},{"role":"assistant","text":"Who?"},{"role":"user","text":"`
+	for said, detail := range map[string]string{
+		"send W@77 to Canary Lopez today":              "Canary Lopez",
+		"send W@77" + later + "it is for Canary Lopez": "Canary Lopez",
+		"send W@77 and ring +49 171 5550123":           "+49 171 5550123",
+	} {
+		o := only(t, runs(t, always(`{"role":"user","text":"`+said+`"},
+			{"call":"send","args":{"id":"W@77","v":"W@77 for `+detail+`"},"output":{"to":"Canary","state":"sent"}}`)))
+		require.NotNil(t, o.Workflow, said)
+		assert.Equal(t, `inputs.id + (" for " + inputs.v)`, o.Workflow.Node("send").Args["v"].Expr)
+		assert.Equal(t, map[string]string{"v": detail}, o.Held)
+		assert.NotContains(t, text(t, o.Workflow), strings.Fields(detail)[0])
+		assert.Equal(t, "sent", o.Workflow.Tools[0].Returns[0].Values["state"])
+	}
+}

@@ -16,7 +16,7 @@ func (s Span) In(text string) string { return text[s.Start:s.End] }
 
 var (
 	// field matches what stands between the separators of commands, URLs, headers and lists.
-	field = regexp.MustCompile("[^\\s\"'`/?&=:;,()\\[\\]{}<>|\\\\\\x{3000}-\\x{9fff}\\x{ff00}-\\x{ffef}]+")
+	field = regexp.MustCompile("[^\\s\"'`/?&=:;,()\\[\\]{}<>|\\\\\\x{2013}-\\x{201f}\\x{3000}-\\x{9fff}\\x{ff00}-\\x{ffef}]+")
 	// slots match, in their group, the places that a syntax keeps for a credential.
 	slots = []*regexp.Regexp{
 		regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`),
@@ -24,6 +24,9 @@ var (
 		regexp.MustCompile(`(?i)\bbearer\s+([\w.~+/=-]{8,})`),
 		regexp.MustCompile(`(` + keyShapes + `)`),
 	}
+	// grouped matches a card number or an IBAN as people write it.
+	grouped = regexp.MustCompile(`\b(?:[A-Z]{2}\d\d(?: [A-Z\d]{4}){3,}(?: \d{1,3})?|` +
+		`\d{4}(?:[ -]\d{4}){3,}|\d{4}[ -]\d{6}[ -]\d{4,5})\b`)
 	// assigned and flagged match what follows a name or a flag. The value is in the last group that matched.
 	assigned = regexp.MustCompile(`^\\?["']?[ \t]*[=:][ \t]*` + givenValue)
 	flagged  = regexp.MustCompile(`^[ \t]+` + givenValue)
@@ -110,6 +113,9 @@ func unreadable(text string) []Span {
 			}
 		case readable:
 		}
+	}
+	for _, at := range grouped.FindAllStringIndex(text, -1) {
+		spans = append(spans, Span{at[0], at[1]})
 	}
 	// A password may hold separators, so one that stands alone is taken whole.
 	if len(spans) > 0 && !strings.ContainsAny(text, " \t\n/=\"") && isASCII(text) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tracebench/tracebench/internal/words"
 )
@@ -12,7 +13,11 @@ import (
 // maxAside is the most words in a greeting or a signature, as in "This is Kim".
 const maxAside = 3
 
+// Telephone is the pattern of a number with its country's code, or in the North American form.
+const Telephone = `\+\d(?:[ ().-]{0,2}\d){7,14}|(?:\(\d{3}\) ?|\b\d{3}[.-])\d{3}[.-]\d{4}\b`
+
 var (
+	telephone   = regexp.MustCompile(Telephone)
 	sentenceEnd = regexp.MustCompile(`[.!?](?:\s+|$)|\s*\n\s*`)
 	// filledIn matches a label with one word for its value, as on a form.
 	filledIn = regexp.MustCompile(`(?m)\pL *(?:=|: )[ "']*([^\s,;"']+)["']? *(?:[,;]|\. |$)`)
@@ -41,6 +46,7 @@ func Personal(message string, common func(word string) bool) (sure, likely []str
 			sure = append(sure, f)
 		}
 	}
+	sure = append(sure, telephone.FindAllString(message, -1)...)
 	sentences := sentenceEnd.Split(strings.TrimSpace(message), -1)
 	sentences = slices.DeleteFunc(sentences, func(s string) bool { return s == "" })
 	for i, sentence := range sentences {
@@ -62,6 +68,43 @@ func Personal(message string, common func(word string) bool) (sure, likely []str
 		}
 	}
 	return sure, slices.DeleteFunc(likely, common)
+}
+
+// Names returns the words that are spelt as names in mid-sentence, and are not common.
+func Names(message string, common func(word string) bool) []string {
+	var names []string
+	for _, sentence := range sentenceEnd.Split(message, -1) {
+		first := true
+		for _, word := range words.Split(sentence) {
+			if !first && isTitle(word) && !common(word) {
+				names = append(names, word)
+			}
+			first = false
+		}
+	}
+	return names
+}
+
+// Impersonal withholds from a message its credentials, and what is surely about
+// its writer unless the job needs that.
+func Impersonal(message string, needed func(text string) bool) string {
+	spans := placed(message)
+	for _, m := range announced.FindAllStringSubmatchIndex(message, -1) {
+		value := strings.TrimRight(message[m[4]:m[5]], ".!?")
+		if Name(message[m[2]:m[3]]) && !needed(value) {
+			spans = append(spans, Span{m[4], m[4] + len(value)})
+		}
+	}
+	sure, _ := Personal(message, needed)
+	for _, text := range slices.DeleteFunc(sure, needed) {
+		whole := regexp.MustCompile(`(?:^|[^\pL\pN])(` + regexp.QuoteMeta(strings.ToValidUTF8(text, "")) + `)`)
+		for _, m := range whole.FindAllStringSubmatchIndex(message, -1) {
+			if next, _ := utf8.DecodeRuneInString(message[m[3]:]); !unicode.IsLetter(next) {
+				spans = append(spans, Span{m[2], m[3]})
+			}
+		}
+	}
+	return Replace(message, Join(spans), func(string) string { return Withheld })
 }
 
 // isTitle reports whether a word is spelt as a name is, which EUR and I are not.

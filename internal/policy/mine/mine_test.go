@@ -98,3 +98,18 @@ func TestThePromptHoldsWhatTheUserSaidBeforeTheLastCall(t *testing.T) {
 	)))
 	assert.Equal(t, "Add a to-do.\n\nKim, with [secret].\n\nYes, call it Milk.", s.Scenarios[0].Prompt)
 }
+
+func TestThePromptKeepsOnlyThePersonalWordsThatCallsNeed(t *testing.T) {
+	for said, want := range map[string]string{
+		"Canary here. Add Zx81kkQp.\n\nThanks,\nCanary": "[secret] here. Add Zx81kkQp.\n\nThanks,\n[secret]",
+		"Add #Zx81kkQp—the new one":                     "Add #Zx81kkQp—the new one",
+		"Add Zx81kkQp, password: zebracanary":           "Add Zx81kkQp, [secret]",
+		"Add Zx81kkQp, my password is zebracanary.":     "Add Zx81kkQp, my password is [secret].",
+		"Add Zx81kkQp with Zebra7CANARY for a@b.org":    "Add Zx81kkQp with [secret] for [secret]",
+		"Add Zx81kkQp for kim_lee@b.org.\nI am Kim":     "Add Zx81kkQp for kim_lee@b.org.\nI am Kim",
+	} {
+		add := call("todo.add_todo", map[string]any{"title": "Zx81kkQp", "note": "Kim, kim_lee@b.org"}, nil)
+		s := mined(t, "sandbox", set(run("a", true, trace.Event{Role: trace.User, Text: said}, add)))
+		assert.Equal(t, want, s.Scenarios[0].Prompt)
+	}
+}

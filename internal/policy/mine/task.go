@@ -1,10 +1,12 @@
 package mine
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
@@ -12,6 +14,7 @@ import (
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/policy/suite"
 	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/words"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -76,14 +79,42 @@ var bareAssent = regexp.MustCompile(`(?i)^\W*((yes|ok|okay|sure|please|proceed|g
 func (t *task) said(run *trace.Trace) []string {
 	var messages []string
 	used := 1
+	needed := neededBy(run)
 	for _, e := range run.Events {
 		if e.Call != nil {
 			used = max(used, len(messages))
 		} else if e.Role == trace.User && !bareAssent.MatchString(e.Text) {
-			messages = append(messages, t.secrets.Scrub(e.Text))
+			messages = append(messages, secret.Impersonal(t.secrets.Scrub(e.Text), needed))
 		}
 	}
 	return messages[:min(used, len(messages))]
+}
+
+// neededBy returns a test of whether a run's calls hold a text. An agent could
+// not do the task without such a word, though it be a name or an opaque id.
+func neededBy(run *trace.Trace) func(string) bool {
+	var held strings.Builder
+	for _, c := range run.Calls() {
+		fmt.Fprintln(&held, c.Tool)
+		jsonval.Leaves([]any{c.Args, c.Output}, func(path jsonval.Path, leaf any) {
+			text, _ := jsonval.Scalar(leaf)
+			if !embedsOpaque(text) {
+				fmt.Fprintln(&held, path, text)
+			}
+		})
+	}
+	folded := words.Fold(strings.ReplaceAll(held.String(), "_", " "))
+	return func(text string) bool {
+		// People write #1234 for 1234.
+		text = strings.TrimFunc(text, unicode.IsPunct)
+		return words.Contains(folded, words.Fold(strings.ReplaceAll(text, "_", " ")))
+	}
+}
+
+// embedsOpaque reports whether a URL or a command has an opaque part. An opaque
+// identifier by itself is what a check is about.
+func embedsOpaque(text string) bool {
+	return (strings.Contains(text, "://") || strings.Contains(text, " -")) && len(secret.Find(text)) > 0
 }
 
 // note files a call of one run under its step.
@@ -135,8 +166,7 @@ func (t *task) hidden(name string, v any) bool {
 	jsonval.Leaves(v, func(path jsonval.Path, leaf any) {
 		text, _ := jsonval.Scalar(leaf)
 		found = found || secret.Path(path) || path.Name() == "$masked" || t.secrets.Scrub(text) != text
-		// An opaque identifier is what a check is about, but not inside a URL or a command.
-		found = found || (strings.Contains(text, "://") || strings.Contains(text, " -")) && len(secret.Find(text)) > 0
+		found = found || embedsOpaque(text)
 	})
 	return found
 }
