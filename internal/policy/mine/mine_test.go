@@ -113,3 +113,12 @@ func TestThePromptKeepsOnlyThePersonalWordsThatCallsNeed(t *testing.T) {
 		assert.Equal(t, want, s.Scenarios[0].Prompt)
 	}
 }
+
+func TestAnOpaqueArgumentFromNowhereIsWithheld(t *testing.T) {
+	args := map[string]any{"title": "Zx81kkQp", "clave": "Zebra7CANARY", "note": "pay with 4111 1111 1111 1111"}
+	request := trace.Event{Role: trace.User, Text: "Add Zx81kkQp."}
+	s := mined(t, "sandbox", set(run("a", true, request, call("todo.add_todo", args, nil))))
+	text := fmt.Sprint(*s.Scenarios[0])
+	assert.NotRegexp(t, "CANARY|4111", text)
+	assert.Equal(t, "Zx81kkQp", s.Scenarios[0].Calls[0].Args["title"])
+}

@@ -53,6 +53,7 @@ func newTask(m *policy.Model, traces []*trace.Trace) *task {
 	t := &task{model: m, byKey: map[string]*step{}, unknown: map[string]bool{}}
 	for _, run := range traces {
 		t.secrets.AddTrace(run)
+		t.addUnexplained(run)
 		t.runs = append(t.runs, grade.Calls(run))
 	}
 	t.prompt = strings.Join(t.said(traces[0]), "\n\n")
