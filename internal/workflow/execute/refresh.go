@@ -13,6 +13,8 @@ import (
 func (r *run) refresh(ctx context.Context, j *job) *Escalation {
 	sorted, feeds := j.Workflow.Sorted(), map[string]bool{}
 	for _, n := range slices.Backward(sorted) {
+		// A guard is repeated too: its proof assumed that nothing changed since its reads.
+		feeds[n.ID] = feeds[n.ID] || n.Escalate != ""
 		if s := j.steps[n.ID]; s.writes || feeds[n.ID] {
 			for _, id := range s.uses {
 				feeds[id] = true

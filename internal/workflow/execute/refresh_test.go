@@ -39,3 +39,15 @@ func TestALaterJobSeesWhatAnEarlierOneWrote(t *testing.T) {
 	assert.Equal(t, []any{"a", "old a"}, w.puts)
 	assert.Equal(t, []any{"old last", "old a"}, approved)
 }
+
+func TestALaterJobRepeatsItsGuards(t *testing.T) {
+	w := ledger{newEcho()}
+	r := mustRun(t, w, Options{}, jobOf(t, nil, nil, call("first", "put", `"a"`)), jobOf(t, nil, nil,
+		call("read", "get", `"last"`),
+		node{ID: "guard", Kind: workflow.DecisionNode, Expr: `read != "a"`, Escalate: "It is taken."},
+		call("second", "put", `"b"`, "guard")))
+	assert.Equal(t, []any{"a"}, w.puts)
+	if assert.NotNil(t, r.Escalation) {
+		assert.Equal(t, Guard, r.Escalation.Kind)
+	}
+}
