@@ -68,7 +68,8 @@ func TestRealTau(t *testing.T) {
 				if len(r.Trace.Events) == 0 {
 					got.empty++
 				}
-				if *r.Trace.Success {
+				assert.Equal(t, r.Trace.Outage != "", r.Trace.Success == nil, r.Trace.ID)
+				if r.Trace.Success != nil && *r.Trace.Success {
 					got.successes++
 				}
 				if r.Key.StateOK != nil {
