@@ -19,6 +19,8 @@ type proposer struct {
 	w      *workflow.Workflow
 	call   *workflow.Node
 	broken verify.Obligation
+	// hopeful lets a guard use a node that may be skipped, and stop the run if it was.
+	hopeful bool
 }
 
 // plans returns the alternatives, cheapest first.
@@ -128,6 +130,11 @@ func (p *proposer) confirmation() edit {
 func (p *proposer) guards(reads []edit, stricter bool) [][]edit {
 	next := p.after(reads)
 	condition, partial := next.condition()
+	if stricter && condition == nil {
+		next.hopeful = true
+		condition, _ = next.condition()
+		partial = true
+	}
 	if partial != stricter || condition == nil || len(condition.Names()) == 0 {
 		return nil
 	}

@@ -142,7 +142,7 @@ func (p *proposer) key(place *expr.Expr) *expr.Expr {
 
 // lookUp returns an expression for what a place holds when the call is made,
 // from the latest node that settles it. If that node may be skipped, earlier
-// ones stand in.
+// ones stand in. One that may be skipped and has no other branch settles nothing.
 func (p *proposer) lookUp(place *expr.Expr) *expr.Expr {
 	var key *expr.Expr
 	if place.Op == expr.OpEntry {
@@ -152,18 +152,30 @@ func (p *proposer) lookUp(place *expr.Expr) *expr.Expr {
 		}
 	}
 	var found *expr.Expr
+	sure := false
+	branches := 0
 	for _, n := range p.w.Sorted() {
 		if n == p.call || n.Pages != nil || p.w.Ancestors(n)[p.call.ID] {
 			continue
 		}
-		switch value := p.settled(n, place.Name, key); {
-		case value == nil:
-		case found == nil || n.When == "" || n.When == p.call.When:
-			found = value
-		default:
-			ran := expr.Call(expr.OpNe, variable(n.ID), &expr.Expr{Op: expr.OpLiteral})
-			found = expr.Call(expr.OpIf, ran, value, found)
+		value := p.settled(n, place.Name, key)
+		if value == nil {
+			continue
 		}
+		always := n.When == "" || n.When == p.call.When
+		if found != nil && !always {
+			ran := expr.Call(expr.OpNe, variable(n.ID), &expr.Expr{Op: expr.OpLiteral})
+			value = expr.Call(expr.OpIf, ran, value, found)
+		}
+		found = value
+		sure = sure || always
+		// A read that was added for another call is no branch of the workflow's own.
+		if n.Rule == "" {
+			branches++
+		}
+	}
+	if !sure && branches < 2 && !p.hopeful {
+		return nil
 	}
 	return found
 }

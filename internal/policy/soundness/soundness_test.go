@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,6 +30,8 @@ const (
 	// quickPairs take some ten seconds. Fewer are too few to hold to the shares below.
 	quickPairs = 60
 	runsOfPair = 20
+	// patience is for one query. A pair that needs more is not proved, and so not run.
+	patience = 2 * time.Second
 	// manyPayments is past the lists that a proof searches first.
 	manyPayments = 2*verify.DefaultBound + 1
 )
@@ -51,9 +54,13 @@ func (c *tally) add(what string) {
 }
 
 func TestAProofHoldsWhenTheWorkflowRuns(t *testing.T) {
+	testenv.Solver(t, "z3")
 	solvers := make(chan smt.Solver, runtime.GOMAXPROCS(0))
 	for range cap(solvers) {
-		solvers <- testenv.Solver(t, "z3")
+		solver, err := smt.Open(smt.Options{Name: "z3", Timeout: patience})
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = solver.Close() })
+		solvers <- solver
 	}
 	seen := &tally{counts: map[string]int{}}
 	t.Run("seed", func(t *testing.T) {

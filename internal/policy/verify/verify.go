@@ -128,6 +128,9 @@ func (v *verifier) settle(ctx context.Context) error {
 		if settled || v.failure != "" {
 			return nil
 		}
+		if len(report.Open) == 0 && v.neverReached(ctx) {
+			return nil
+		}
 		if report.Bound == MaxBound || short.script.Len() > maxScript {
 			return v.prove(ctx, report.Bound)
 		}
@@ -213,6 +216,22 @@ func (v *verifier) reach(ctx context.Context, r *runs) {
 		}
 		return result.Status == smt.Sat
 	})
+}
+
+// neverReached reports whether lists of no length lead to the first unreached
+// write. Searching longer ones for it would be slow, and in vain.
+func (v *verifier) neverReached(ctx context.Context) bool {
+	r, err := encodeRuns(v.workflow, v.model, symbolic.Lengths{Any: true})
+	if err != nil || r.script.Len() > maxScript {
+		return false
+	}
+	made := smt.False
+	for i, c := range r.calls {
+		if c.checked && (v.unreached[0] == "" || c.node.ID == v.unreached[0]) {
+			made = smt.Or(made, r.schedule.Events[i].Runs)
+		}
+	}
+	return v.ask(ctx, r, made).Status == smt.Unsat
 }
 
 func target(id string) string {
