@@ -19,7 +19,7 @@ type proposer struct {
 	w      *workflow.Workflow
 	call   *workflow.Node
 	broken verify.Obligation
-	// hopeful lets a guard use a node that may be skipped, and stop the run if it was.
+	// hopeful lets a guard use a read that may not have been made, and stop the run if it was not.
 	hopeful bool
 }
 

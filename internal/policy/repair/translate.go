@@ -197,6 +197,9 @@ func (p *proposer) settled(n *workflow.Node, name string, key *expr.Expr) *expr.
 		switch inStep := n.ForEach == "" || n.ForEach == p.call.ForEach; {
 		case inStep && (key == nil || alike(own, key)):
 		case !inStep && n.Keyed && alike(own, variable(workflow.ItemVar)) && !s.value.Uses(expr.OpArg):
+			if !p.hopeful && !p.drawnFrom(n, key) {
+				continue
+			}
 			t.output = expr.Call(expr.OpIndex, t.output, key)
 		default:
 			continue
@@ -206,6 +209,27 @@ func (p *proposer) settled(n *workflow.Node, name string, key *expr.Expr) *expr.
 		}
 	}
 	return nil
+}
+
+// drawnFrom reports whether a key comes from a keyed loop or from what it goes
+// through. The loop need not have read any other key.
+func (p *proposer) drawnFrom(loop *workflow.Node, key *expr.Expr) bool {
+	origins := key.Names()
+	if slices.Contains(origins, workflow.ItemVar) {
+		origins = append(origins, expr.Names(p.call.ForEach)...)
+	}
+	for _, n := range slices.Backward(p.w.Sorted()) {
+		if !slices.Contains(origins, n.ID) {
+			continue
+		}
+		for _, source := range n.Exprs() {
+			origins = append(origins, expr.Names(source)...)
+		}
+	}
+	lists := append(expr.Names(loop.ForEach), loop.ID)
+	return slices.ContainsFunc(lists, func(name string) bool {
+		return name != workflow.InputsVar && slices.Contains(origins, name)
+	})
 }
 
 func alike(a, b *expr.Expr) bool { return a != nil && b != nil && a.String() == b.String() }
