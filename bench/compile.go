@@ -9,7 +9,7 @@ import (
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler"
-	"github.com/tracebench/tracebench/internal/compiling"
+	"github.com/tracebench/tracebench/internal/eval/compiling"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/workflow/draw"
 )

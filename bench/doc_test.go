@@ -13,7 +13,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/atomicfile"
+	"github.com/tracebench/tracebench/internal/files/atomicfile"
 	"github.com/tracebench/tracebench/internal/testenv"
 )
 

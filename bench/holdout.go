@@ -9,8 +9,8 @@ import (
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler"
-	"github.com/tracebench/tracebench/internal/loo"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/eval/loo"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 // worldOf names the world in which a corpus was recorded.

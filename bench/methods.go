@@ -8,7 +8,7 @@ import (
 	"github.com/tracebench/tracebench/baselines"
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler/deps"
-	"github.com/tracebench/tracebench/internal/spell"
+	"github.com/tracebench/tracebench/internal/text/plain"
 )
 
 // MethodOptions configure a built-in method. The zero value gives the defaults.
@@ -41,7 +41,7 @@ func Method(name string, opts MethodOptions) (harness.Method, error) {
 
 func unknown(what, name string, known []string) error {
 	hint := ""
-	if near := spell.Nearest(name, known); near != "" {
+	if near := plain.Nearest(name, known); near != "" {
 		hint = fmt.Sprintf(" (did you mean %s?)", near)
 	}
 	return fmt.Errorf("unknown %s %q%s: want one of %s", what, name, hint, strings.Join(known, ", "))

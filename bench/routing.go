@@ -10,9 +10,9 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/parallel"
+	"github.com/tracebench/tracebench/internal/runtime/route"
 	"github.com/tracebench/tracebench/internal/stats"
 	"github.com/tracebench/tracebench/internal/workflow"
-	"github.com/tracebench/tracebench/internal/workflow/route"
 	"github.com/tracebench/tracebench/trace"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/grade"
-	"github.com/tracebench/tracebench/internal/policy/mend"
-	"github.com/tracebench/tracebench/internal/policy/mine"
-	"github.com/tracebench/tracebench/internal/policy/suite"
 	"github.com/tracebench/tracebench/internal/smt"
+	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/mend"
+	"github.com/tracebench/tracebench/internal/suite/mine"
 	"github.com/tracebench/tracebench/trace"
 )
 

@@ -8,12 +8,12 @@ import (
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler"
-	"github.com/tracebench/tracebench/internal/compiling"
+	"github.com/tracebench/tracebench/internal/eval/compiling"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/repair"
 	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/smt"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 func verificationTables(r *run, c *corpus, e harness.Experiment) (_ []harness.Experiment, err error) {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/datasets"
-	"github.com/tracebench/tracebench/internal/tracetest/logs"
+	"github.com/tracebench/tracebench/internal/testenv/tracetest/logs"
 	"github.com/tracebench/tracebench/trace"
 )
 

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tracebench/tracebench/internal/atomicfile"
+	"github.com/tracebench/tracebench/internal/files/atomicfile"
 )
 
 // WriteJSON writes the form that [ReadResult] reads.

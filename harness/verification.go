@@ -21,10 +21,10 @@ type Verification struct {
 	UnknownTools []string `json:"unknown_tools,omitempty"`
 	// Broken names every rule that the workflow could break as it was found.
 	// Counterexamples has a run for each, and Counterexample is the first of those.
-	Broken         []string        `json:"broken,omitempty"`
-	Counterexample *Counterexample `json:"counterexample,omitempty"`
+	Broken          []string          `json:"broken,omitempty"`
+	Counterexample  *Counterexample   `json:"counterexample,omitempty"`
 	Counterexamples []*Counterexample `json:"counterexamples,omitempty"`
-	Additions      []Addition      `json:"additions,omitempty"`
+	Additions       []Addition        `json:"additions,omitempty"`
 }
 
 // Runs returns every counterexample. A stored result may hold only the first.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/plain"
+	"github.com/tracebench/tracebench/internal/text/plain"
 )
 
 // writeCSV puts every record under one header. The first column names its

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/plain"
-	"github.com/tracebench/tracebench/internal/plots"
+	"github.com/tracebench/tracebench/internal/text/plain"
+	"github.com/tracebench/tracebench/reports/plots"
 )
 
 var (

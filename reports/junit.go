@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/plain"
+	"github.com/tracebench/tracebench/internal/text/plain"
 )
 
 // suites lay out the parts of a result as tests. A failure is something that was

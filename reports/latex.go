@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/plain"
+	"github.com/tracebench/tracebench/internal/text/plain"
 )
 
 // latexEscaper also braces "[" and "*", which the \\ or \item before them

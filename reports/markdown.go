@@ -9,7 +9,7 @@ import (
 	"github.com/olekukonko/tablewriter/renderer"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/plain"
+	"github.com/tracebench/tracebench/internal/text/plain"
 )
 
 // markdownEscaper leaves brackets alone, as every interval has them. They make

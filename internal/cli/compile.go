@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/compiling"
+	"github.com/tracebench/tracebench/internal/eval/compiling"
 	"github.com/tracebench/tracebench/internal/llm"
 	"github.com/tracebench/tracebench/internal/workflow/draw"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 type compileFlags struct {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/tracebench/tracebench/bench"
 	"github.com/tracebench/tracebench/datasets"
-	"github.com/tracebench/tracebench/internal/fetch"
-	"github.com/tracebench/tracebench/internal/outside"
+	"github.com/tracebench/tracebench/datasets/fetch"
+	"github.com/tracebench/tracebench/internal/eval/outside"
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 func newCompletion() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"github.com/tracebench/tracebench/baselines"
 	"github.com/tracebench/tracebench/bench"
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/outside"
+	"github.com/tracebench/tracebench/internal/eval/outside"
 )
 
 // defaultMethods are the compiler and the baselines that suit any corpus.

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tracebench/tracebench/datasets"
-	"github.com/tracebench/tracebench/internal/fetch"
+	"github.com/tracebench/tracebench/datasets/fetch"
 )
 
 func newFetch() *cobra.Command {

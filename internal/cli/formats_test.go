@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/internal/tracetest/logs"
+	"github.com/tracebench/tracebench/internal/testenv/tracetest/logs"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy/grade"
-	"github.com/tracebench/tracebench/internal/policy/suite"
+	"github.com/tracebench/tracebench/internal/suite"
 )
 
 type gradeFlags struct {

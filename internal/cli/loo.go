@@ -9,9 +9,9 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
-	"github.com/tracebench/tracebench/internal/loo"
-	"github.com/tracebench/tracebench/internal/resolve"
-	"github.com/tracebench/tracebench/internal/workflow/execute"
+	"github.com/tracebench/tracebench/internal/eval/loo"
+	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/runtime/resolve"
 )
 
 type looFlags struct {

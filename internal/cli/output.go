@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/atomicfile"
-	"github.com/tracebench/tracebench/internal/plots"
+	"github.com/tracebench/tracebench/internal/files/atomicfile"
 	"github.com/tracebench/tracebench/reports"
+	"github.com/tracebench/tracebench/reports/plots"
 )
 
 // outputFlags say how a result is shown and where it is saved.

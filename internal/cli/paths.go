@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tracebench/tracebench/datasets"
-	"github.com/tracebench/tracebench/internal/fetch"
+	"github.com/tracebench/tracebench/datasets/fetch"
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/policy/manual"
+	"github.com/tracebench/tracebench/internal/suite/manual"
 )
 
 // The flags that name outputs. Every other path on a command line is an input,

@@ -12,7 +12,7 @@ import (
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/repair"
 	"github.com/tracebench/tracebench/internal/policy/verify"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 	"github.com/tracebench/tracebench/trace"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/atomicfile"
-	"github.com/tracebench/tracebench/internal/fileset"
+	"github.com/tracebench/tracebench/internal/files/atomicfile"
+	"github.com/tracebench/tracebench/internal/files/fileset"
 	"github.com/tracebench/tracebench/reports"
 )
 

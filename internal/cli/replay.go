@@ -7,8 +7,8 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/replay"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/eval/replay"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 type replayFlags struct {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tracebench/tracebench/bench"
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/plain"
+	"github.com/tracebench/tracebench/internal/text/plain"
 	"github.com/tracebench/tracebench/reports"
 )
 

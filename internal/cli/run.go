@@ -12,12 +12,12 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/llm"
-	"github.com/tracebench/tracebench/internal/plain"
-	"github.com/tracebench/tracebench/internal/resolve"
-	"github.com/tracebench/tracebench/internal/running"
+	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/runtime/resolve"
+	"github.com/tracebench/tracebench/internal/runtime/running"
+	"github.com/tracebench/tracebench/internal/text/plain"
 	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/internal/workflow"
-	"github.com/tracebench/tracebench/internal/workflow/execute"
 )
 
 type runFlags struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/internal/world/mcp"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 type serveFlags struct{ data, listen string }

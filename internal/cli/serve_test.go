@@ -15,7 +15,7 @@ import (
 	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/internal/world/mcp"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 	"github.com/tracebench/tracebench/trace"
 )
 

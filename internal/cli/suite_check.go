@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/policy/generate"
-	"github.com/tracebench/tracebench/internal/policy/mend"
-	"github.com/tracebench/tracebench/internal/policy/review"
-	"github.com/tracebench/tracebench/internal/policy/suite"
+	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/generate"
+	"github.com/tracebench/tracebench/internal/suite/mend"
+	"github.com/tracebench/tracebench/internal/suite/review"
 )
 
 // mendFlags say how a suite is validated, and who proposes edits.

@@ -12,8 +12,8 @@ import (
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/llm/llmtest"
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/policy/mend"
-	"github.com/tracebench/tracebench/internal/policy/suite"
+	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/mend"
 	"github.com/tracebench/tracebench/internal/testenv"
 )
 

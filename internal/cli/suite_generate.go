@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/policy/generate"
-	"github.com/tracebench/tracebench/internal/policy/manual"
-	"github.com/tracebench/tracebench/internal/policy/suite"
+	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/generate"
+	"github.com/tracebench/tracebench/internal/suite/manual"
 	"github.com/tracebench/tracebench/internal/toolio"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 	"github.com/tracebench/tracebench/trace"
 )
 

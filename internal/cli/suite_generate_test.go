@@ -17,7 +17,7 @@ import (
 	"github.com/tracebench/tracebench/internal/llm"
 	"github.com/tracebench/tracebench/internal/llm/llmtest"
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/policy/suite"
+	"github.com/tracebench/tracebench/internal/suite"
 	"github.com/tracebench/tracebench/internal/testenv"
 )
 

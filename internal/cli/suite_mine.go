@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/policy/mine"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/suite/mine"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 type suiteMineFlags struct {

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/tracebench/tracebench/internal/policy/mend"
-	"github.com/tracebench/tracebench/internal/policy/review"
-	"github.com/tracebench/tracebench/internal/policy/suite"
+	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/mend"
+	"github.com/tracebench/tracebench/internal/suite/review"
 )
 
 type suiteReviewFlags struct {

@@ -16,13 +16,13 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/atomicfile"
+	"github.com/tracebench/tracebench/internal/files/atomicfile"
 	"github.com/tracebench/tracebench/internal/llm"
-	"github.com/tracebench/tracebench/internal/policy/agent"
-	"github.com/tracebench/tracebench/internal/policy/suite"
+	"github.com/tracebench/tracebench/internal/runtime/route"
+	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/agent"
 	"github.com/tracebench/tracebench/internal/workflow"
-	"github.com/tracebench/tracebench/internal/workflow/route"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 type suiteRunFlags struct {

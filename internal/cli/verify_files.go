@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tracebench/tracebench/internal/fileset"
+	"github.com/tracebench/tracebench/internal/files/fileset"
 	"github.com/tracebench/tracebench/internal/policy/repair"
 	"github.com/tracebench/tracebench/internal/workflow"
 )

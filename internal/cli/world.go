@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/datasets"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 // worldFlag names the world that a command works with.

@@ -14,7 +14,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/deps"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/parallel"
-	"github.com/tracebench/tracebench/internal/workflow/route"
+	"github.com/tracebench/tracebench/internal/runtime/route"
 	"github.com/tracebench/tracebench/trace"
 )
 

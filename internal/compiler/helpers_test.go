@@ -9,7 +9,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/compiler/synth"
-	"github.com/tracebench/tracebench/internal/tracetest"
+	"github.com/tracebench/tracebench/internal/testenv/tracetest"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
+	"github.com/tracebench/tracebench/internal/runtime/route"
 	"github.com/tracebench/tracebench/internal/stats"
-	"github.com/tracebench/tracebench/internal/workflow/route"
 )
 
 // A Profile is what the router knows of an intent: the workflow's fields of the same names.

@@ -13,8 +13,8 @@ import (
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/toolio"
-	"github.com/tracebench/tracebench/internal/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
 )

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tracebench/tracebench/internal/atomicfile"
+	"github.com/tracebench/tracebench/internal/files/atomicfile"
 )
 
 const cacheVersion = 1

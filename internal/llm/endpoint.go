@@ -10,8 +10,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tracebench/tracebench/internal/plain"
 	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/text/plain"
 )
 
 const openAI = "https://api.openai.com/v1"

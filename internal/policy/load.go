@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tracebench/tracebench/internal/spell"
+	"github.com/tracebench/tracebench/internal/text/plain"
 )
 
 // MaxFileSize bounds a model's file, in bytes.
@@ -66,7 +66,7 @@ func Parse(file string, data []byte) (*Model, error) {
 }
 
 func hint(name string, known []string) string {
-	if near := spell.Nearest(name, known); near != "" {
+	if near := plain.Nearest(name, known); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
 	return ""

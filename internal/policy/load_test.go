@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/tau"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
+	"github.com/tracebench/tracebench/internal/world/tau"
 	"github.com/tracebench/tracebench/trace"
 )
 

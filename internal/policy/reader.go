@@ -6,8 +6,8 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/tracebench/tracebench/internal/plain"
-	"github.com/tracebench/tracebench/internal/yamldoc"
+	"github.com/tracebench/tracebench/internal/files/yamldoc"
+	"github.com/tracebench/tracebench/internal/text/plain"
 )
 
 // A reader takes a YAML tree apart, and collects what is wrong with its places.

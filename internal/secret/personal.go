@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 )
 
 // maxAside is the most words in a greeting or a signature, as in "This is Kim".

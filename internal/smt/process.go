@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tracebench/tracebench/internal/atomicfile"
+	"github.com/tracebench/tracebench/internal/files/atomicfile"
 )
 
 // process is a Solver that speaks to one long-lived program over pipes.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/internal/fileset"
+	"github.com/tracebench/tracebench/internal/files/fileset"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tracebench/tracebench/internal/fileset"
-	"github.com/tracebench/tracebench/internal/yamldoc"
+	"github.com/tracebench/tracebench/internal/files/fileset"
+	"github.com/tracebench/tracebench/internal/files/yamldoc"
 )
 
 // MaxFileSize bounds a workflow's file, in bytes.

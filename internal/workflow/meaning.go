@@ -8,7 +8,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 )
 
 // What each part of a node means is defined here once, for the executor and

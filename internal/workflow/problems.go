@@ -8,8 +8,7 @@ import (
 
 	"github.com/goccy/go-yaml/token"
 
-	"github.com/tracebench/tracebench/internal/plain"
-	"github.com/tracebench/tracebench/internal/spell"
+	"github.com/tracebench/tracebench/internal/text/plain"
 )
 
 // A Problem is one thing wrong with a workflow.
@@ -78,7 +77,7 @@ func child(path, key string) string { return strings.TrimPrefix(path+"."+key, ".
 func index(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
 
 func hint(name string, known []string) string {
-	if near := spell.Nearest(name, known); near != "" {
+	if near := plain.Nearest(name, known); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
 	return ""

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tracebench/tracebench/datasets/internal/source"
-	"github.com/tracebench/tracebench/internal/tau"
+	"github.com/tracebench/tracebench/internal/world/tau"
 	"github.com/tracebench/tracebench/trace"
 )
 

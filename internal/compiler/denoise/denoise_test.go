@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/tracebench/tracebench/internal/compiler/deps"
-	"github.com/tracebench/tracebench/internal/tracetest"
+	"github.com/tracebench/tracebench/internal/testenv/tracetest"
 	"github.com/tracebench/tracebench/trace"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 )
 
 // A Hop is a step of a path, generalised: into a field, or into any element of

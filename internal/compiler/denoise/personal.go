@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tracebench/tracebench/internal/secret"
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/trace"
 )
 

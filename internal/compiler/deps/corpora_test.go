@@ -11,7 +11,7 @@ import (
 	"github.com/tracebench/tracebench/baselines"
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/tracetest"
+	"github.com/tracebench/tracebench/internal/testenv/tracetest"
 	"github.com/tracebench/tracebench/trace"
 )
 

@@ -9,8 +9,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tracebench/tracebench/internal/plain"
 	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/text/plain"
 	"github.com/tracebench/tracebench/trace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/trace"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 )
 
 // A phrasebook holds the numbered things that the user or the context named,

@@ -10,7 +10,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/secret"
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 )
 
 // A Document is what clustering knows of a job. It holds none of the job's values.

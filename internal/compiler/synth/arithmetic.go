@@ -10,7 +10,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 

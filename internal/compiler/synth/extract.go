@@ -10,7 +10,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 )
 
 // extracted is a value that stands inside an output's text, as T-123 does in

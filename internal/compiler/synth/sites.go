@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
-	"github.com/tracebench/tracebench/internal/words"
+	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
 )

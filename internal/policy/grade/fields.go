@@ -12,7 +12,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/spell"
+	"github.com/tracebench/tracebench/internal/text/plain"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -212,7 +212,7 @@ func (f *Fields) nearest(want *field) string {
 			return key
 		}
 	}
-	if near := spell.Nearest(want.key, keys); near != "" {
+	if near := plain.Nearest(want.key, keys); near != "" {
 		return near
 	}
 	for _, key := range keys {

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/plain"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/text/plain"
 	"github.com/tracebench/tracebench/trace"
 )
 

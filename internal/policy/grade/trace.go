@@ -8,9 +8,9 @@ import (
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/plain"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/text/plain"
 	"github.com/tracebench/tracebench/trace"
 )
 

@@ -1,7 +1,7 @@
 format: tracebench-policy
 version: 1
 name: sandbox
-manual: internal/policy/manual/sandbox.md
+manual: internal/suite/manual/sandbox.md
 
 state:
   in_contacts: {type: bool, initial: false}

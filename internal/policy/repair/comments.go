@@ -7,8 +7,8 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
 
+	"github.com/tracebench/tracebench/internal/files/yamldoc"
 	"github.com/tracebench/tracebench/internal/workflow"
-	"github.com/tracebench/tracebench/internal/yamldoc"
 )
 
 // Rewrite returns the file of w, with the comments of the text that it replaces.

@@ -13,14 +13,14 @@ import (
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler"
-	"github.com/tracebench/tracebench/internal/compiling"
-	"github.com/tracebench/tracebench/internal/loo"
+	"github.com/tracebench/tracebench/internal/eval/compiling"
+	"github.com/tracebench/tracebench/internal/eval/loo"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/grade"
+	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/workflow"
-	"github.com/tracebench/tracebench/internal/workflow/execute"
-	"github.com/tracebench/tracebench/internal/worlds"
+	"github.com/tracebench/tracebench/internal/world/worlds"
 )
 
 // eachCorpus runs a test on the sandbox and on tau-retail, with the policy of each.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/loo"
+	"github.com/tracebench/tracebench/internal/eval/loo"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/workflow"

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tracebench/tracebench/internal/plain"
+	"github.com/tracebench/tracebench/internal/text/plain"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/workflow/draw"
 )

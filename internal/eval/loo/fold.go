@@ -1,0 +1,188 @@
+package loo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/compiler"
+	"github.com/tracebench/tracebench/internal/compiler/denoise"
+	"github.com/tracebench/tracebench/internal/eval/replay"
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/llm"
+	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/workflow"
+	"github.com/tracebench/tracebench/internal/world"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// A fold is the corpus without one task. It compiles only the intents that are asked for.
+type fold struct {
+	plan  *compiler.Plan
+	built map[string]built
+}
+
+type built struct {
+	workflow *workflow.Workflow
+	held     map[string]string
+	err      error
+}
+
+// configured stands for the environment of a deployed workflow. It supplies the
+// constants that were not stored, as the runs that it was compiled from had them.
+type configured struct {
+	execute.Resolver
+	held map[string]string
+}
+
+func (c configured) Inputs(ctx context.Context, w *workflow.Workflow) (map[string]any, error) {
+	found, err := c.Resolver.Inputs(ctx, w)
+	inputs := map[string]any{}
+	maps.Copy(inputs, found)
+	for name, value := range c.held {
+		inputs[name] = value
+	}
+	return inputs, err
+}
+
+// sameTask takes runs with no task for one task if they open with the same words.
+func sameTask(a, b *denoise.Run) bool {
+	return a.Task == b.Task || (a.Trace.Task == "" || b.Trace.Task == "") && a.Opening != "" && a.Opening == b.Opening
+}
+
+// holdOut tests the runs of one task, and returns each one's case for each method.
+func (t *trial) holdOut(ctx context.Context, runs []*denoise.Run) ([][]harness.HoldoutCase, error) {
+	f := &fold{t.corpus.Plan(func(r *denoise.Run) bool { return !sameTask(r, runs[0]) }), map[string]built{}}
+	cases := make([][]harness.HoldoutCase, len(runs))
+	for i, r := range runs {
+		w := t.World()
+		want, err := replay.Expected(ctx, w, t.actions(r))
+		if err != nil {
+			return nil, fmt.Errorf("trace %s: %w", r.Trace.ID, err)
+		}
+		if !jsonval.Equal(want, t.initial) {
+			t.stateMoves.Store(true)
+		}
+		for _, m := range t.methods {
+			c, err := t.judge(ctx, w, r, want, func() (harness.HoldoutCase, error) { return m.act(ctx, f, r, w) })
+			if err != nil {
+				return nil, fmt.Errorf("trace %s: %w", r.Trace.ID, err)
+			}
+			if m.control {
+				c.Reason, c.Diff = "", nil
+			}
+			cases[i] = append(cases[i], c)
+		}
+	}
+	return cases, nil
+}
+
+// actions returns the calls that give a run's expected state: the task's own,
+// or else those of the run, which succeeded.
+func (t *trial) actions(r *denoise.Run) []trace.Call {
+	if actions := t.origins[r.Trace].Actions; actions != nil {
+		return actions
+	}
+	return callsOf(r)
+}
+
+func callsOf(r *denoise.Run) []trace.Call {
+	var calls []trace.Call
+	for i, c := range r.Trace.Calls() {
+		calls = append(calls, trace.Call{Tool: r.Calls[i].Tool, Args: c.Args})
+	}
+	return calls
+}
+
+// judge acts in a fresh world, and names the outcome by the state alone: what
+// the executor believes it did is not taken on trust.
+func (t *trial) judge(ctx context.Context, w world.World, r *denoise.Run, want any, act func() (harness.HoldoutCase, error)) (harness.HoldoutCase, error) {
+	initial, err := replay.Expected(ctx, w, nil)
+	if err != nil {
+		return harness.HoldoutCase{}, err
+	}
+	if !jsonval.Equal(initial, t.initial) {
+		return harness.HoldoutCase{}, errors.New("got another state after a reset than after the first, want the same: a reset must undo every write, and the state must hold no clock or random id")
+	}
+	c, err := act()
+	if err != nil {
+		return c, err
+	}
+	got, err := w.State(ctx)
+	c.ID, c.Task = r.Trace.ID, r.Task
+	switch stopped := c.Kind != ""; {
+	case stopped && jsonval.Equal(got, initial):
+		c.Outcome = harness.CaseEscalated
+	case jsonval.Equal(got, want):
+		c.Outcome = harness.CasePassed
+	default:
+		c.Outcome, c.Diff = harness.CaseWrong, replay.Diff(want, got)
+	}
+	if c.Outcome != harness.CasePassed {
+		secrets := r.Secrets()
+		c.Reason = secrets.Scrub(c.Reason)
+		for i, line := range c.Diff {
+			c.Diff[i] = secrets.Scrub(line)
+		}
+	}
+	return c, errors.Join(err, ctx.Err())
+}
+
+// workflows returns the method that runs a held-out run's intents as one unit,
+// compiled along the allowed edges.
+func (t *trial) workflows(name string, allowed compiler.EdgeFilter) func(context.Context, *fold, *denoise.Run, world.World) (harness.HoldoutCase, error) {
+	return func(ctx context.Context, f *fold, r *denoise.Run, w world.World) (c harness.HoldoutCase, err error) {
+		var jobs []execute.Job
+		for _, d := range t.corpus.Jobs(r) {
+			in := f.plan.Match(d)
+			if in == nil {
+				c.Kind, c.Reason = "unknown intent", "too few other runs call "+strings.Join(d.Job.Writes(false), " and ")
+				return c, nil
+			}
+			c.Intents = append(c.Intents, in.Name)
+			b, ok := f.built[name+" "+in.Name]
+			if !ok {
+				b = t.build(ctx, f.plan, in, allowed)
+				f.built[name+" "+in.Name] = b
+			}
+			if declined, ok := errors.AsType[*Declined](b.err); ok {
+				c.Kind, c.Reason = declined.Kind, declined.Reason
+				return c, nil
+			} else if b.err != nil {
+				return c, b.err
+			}
+			byResolver, all := decided(b.workflow)
+			c.Decided, c.Arguments = c.Decided+byResolver, c.Arguments+all
+			jobs = append(jobs, execute.Job{Workflow: b.workflow, Resolver: configured{t.Resolver.For(d.Job), b.held}})
+		}
+		report, err := execute.Run(ctx, w, jobs, execute.Options{
+			Request: r.Said, Workers: 1,
+			Approve: execute.ApproveAll,
+		})
+		if err == nil && report.Escalation != nil {
+			e := report.Escalation
+			// A wrong key is not a safe stop.
+			if e.Cause != nil && llm.Fatal(e.Cause) {
+				return c, e.Cause
+			}
+			c.Kind, c.Rule, c.Reason = e.Kind, e.Rule, strings.TrimSpace(e.Workflow+" "+e.Node)+": "+e.Reason
+		}
+		return c, err
+	}
+}
+
+func (t *trial) build(ctx context.Context, plan *compiler.Plan, in *compiler.Intent, allowed compiler.EdgeFilter) built {
+	out, err := plan.Compile(in, allowed)
+	switch {
+	case err != nil:
+		return built{err: err}
+	case out.Workflow == nil:
+		return built{err: &Declined{"refused intent", in.Name + ": " + out.Reason}}
+	case allowed == nil && t.Amend != nil:
+		out.Workflow, err = t.Amend(ctx, out.Workflow)
+	}
+	return built{out.Workflow, out.Held, err}
+}

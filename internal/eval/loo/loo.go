@@ -1,0 +1,186 @@
+// Package loo runs leave-one-out state tests: it compiles without one task,
+// runs that task's jobs in a fresh world, and compares the final state.
+package loo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tracebench/tracebench/datasets"
+	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/compiler"
+	"github.com/tracebench/tracebench/internal/compiler/denoise"
+	"github.com/tracebench/tracebench/internal/compiler/intents"
+	"github.com/tracebench/tracebench/internal/eval/compiling"
+	"github.com/tracebench/tracebench/internal/eval/replay"
+	"github.com/tracebench/tracebench/internal/parallel"
+	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/runtime/resolve"
+	"github.com/tracebench/tracebench/internal/workflow"
+	"github.com/tracebench/tracebench/internal/world"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// A Resolver answers the inputs and questions of one held-out job.
+type Resolver struct {
+	Name string
+	For  func(*intents.Job) execute.Resolver
+}
+
+// Recorded is the default resolver, and the upper bound.
+var Recorded = Resolver{"recorded", func(j *intents.Job) execute.Resolver { return recorded{j} }}
+
+// None answers nothing, and is the lower bound.
+var None = Resolver{"none", func(*intents.Job) execute.Resolver { return resolve.None }}
+
+// Request returns what a model is told of a held-out job: the user's side of
+// the conversation, and which of its jobs this is.
+func Request(j *intents.Job) string {
+	if j.Parts == 1 {
+		return j.Run.Said
+	}
+	return fmt.Sprintf("%s\n(The user asks for %d separate changes. This is change number %d.)", j.Run.Said, j.Parts, j.Part+1)
+}
+
+// Options configure [Run].
+type Options struct {
+	// World returns a world for one case. If it is always the same one,
+	// Compiler.Workers must be 1.
+	World    func() world.World
+	Compiler compiler.Options
+	Resolver Resolver
+	// Controls adds the methods that the compiler has to beat.
+	Controls bool
+	// Amend, if set, changes each of the compiler's workflows before it runs.
+	// A *Declined error makes its cases escalate.
+	Amend func(context.Context, *workflow.Workflow) (*workflow.Workflow, error)
+	Seed  uint64
+}
+
+// Declined says why a workflow must not run.
+type Declined struct{ Kind, Reason string }
+
+func (d *Declined) Error() string { return d.Reason }
+
+// small is the number of traces up to which time matters more than memory.
+const small = 2000
+
+// A trial is one call of Run.
+type trial struct {
+	Options
+	corpus  *compiler.Corpus
+	origins map[*trace.Trace]compiling.Origin
+	methods []method
+	// initial is the state after a reset, and stateMoves says that a case expects another.
+	initial    any
+	stateMoves atomic.Bool
+}
+
+// A method is a way of acting on a held-out run.
+type method struct {
+	name    string
+	control bool
+	act     func(context.Context, *fold, *denoise.Run, world.World) (harness.HoldoutCase, error)
+}
+
+// Run tests every successful run that writes. It gives result a row for each
+// data set and method, the compiler first.
+func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, opts Options) error {
+	t := &trial{Options: opts}
+	tasks, err := t.prepare(ctx, sets)
+	if err != nil {
+		return err
+	}
+	if len(t.origins) <= small {
+		// Each fold's workflows are thrown away, so collecting often would take a quarter of the time.
+		defer compiling.AllowGarbage(400)()
+	}
+	if t.initial, err = replay.Expected(ctx, t.World(), nil); err != nil {
+		return err
+	}
+	t.methods = []method{{"compiler", false, t.workflows("compiler", nil)}}
+	if opts.Controls {
+		controls, err := t.controls(ctx)
+		if err != nil {
+			return err
+		}
+		t.methods = append(t.methods, controls...)
+	}
+
+	type outcome struct {
+		runs  []*denoise.Run
+		cases [][]harness.HoldoutCase
+		err   error
+	}
+	results := make([]harness.Holdout, len(sets)*len(t.methods))
+	for o := range parallel.Map(slices.Values(tasks), opts.Compiler.Workers, func(runs []*denoise.Run) outcome {
+		cases, err := t.holdOut(ctx, runs)
+		return outcome{runs, cases, err}
+	}) {
+		if o.err != nil {
+			return o.err
+		}
+		for i, r := range o.runs {
+			first := slices.Index(sets, t.origins[r.Trace].Dataset) * len(t.methods)
+			for m, c := range o.cases[i] {
+				results[first+m].PerCase = append(results[first+m].PerCase, c)
+			}
+		}
+	}
+	if !t.stateMoves.Load() {
+		return errors.New("nothing to test: got the initial state after every case's expected writes, want a state that shows them; check the world with tracebench replay")
+	}
+	for i := range results {
+		h, set, m := &results[i], sets[i/len(t.methods)], t.methods[i%len(t.methods)]
+		h.Dataset, h.Synthetic, h.Method, h.Control, h.Resolver = set.Name, set.Synthetic, m.name, m.control, opts.Resolver.Name
+	}
+	result.SetHoldouts(slices.DeleteFunc(results, func(h harness.Holdout) bool { return h.PerCase == nil }), opts.Seed)
+	for _, set := range sets {
+		result.AddDataset(set)
+	}
+	result.Warnings = append(result.Warnings, t.corpus.Warnings...)
+	if slices.ContainsFunc(t.corpus.Runs, func(r *denoise.Run) bool { return r.Trace.Task == "" }) {
+		result.Warnings = append(result.Warnings, "some traces name no task, so only runs that open with the same words were held out together; a rerun in other words would leak its answer, so give each trace a task")
+	}
+	return nil
+}
+
+// prepare returns the cases, grouped by task.
+func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) ([][]*denoise.Run, error) {
+	tools, err := t.World().Tools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var traces []*trace.Trace
+	if traces, t.origins, err = compiling.Pool(sets, true); err != nil {
+		return nil, err
+	}
+	opts := t.Compiler
+	opts.Tools = slices.Concat(opts.Tools, tools)
+	if t.corpus, err = compiler.Prepare(ctx, traces, opts); err != nil {
+		return nil, err
+	}
+	var tasks [][]*denoise.Run
+	index := map[string]int{}
+	for _, r := range t.corpus.Runs {
+		if !slices.ContainsFunc(r.Steps, (*denoise.Step).Writes) {
+			continue
+		}
+		for _, s := range r.Steps {
+			if s.Writes() && !slices.ContainsFunc(tools, func(tool trace.Tool) bool { return tool.Name == s.Tool }) {
+				return nil, fmt.Errorf("trace %s calls %s, which the world does not have: is it the right --world?", r.Trace.ID, s.Tool)
+			}
+		}
+		if _, ok := index[r.Task]; !ok {
+			index[r.Task], tasks = len(tasks), append(tasks, nil)
+		}
+		tasks[index[r.Task]] = append(tasks[index[r.Task]], r)
+	}
+	if len(tasks) == 0 {
+		return nil, errors.New("nothing to test: got no successful run that writes")
+	}
+	return tasks, nil
+}

@@ -1,0 +1,101 @@
+package loo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tracebench/tracebench/internal/compiler/denoise"
+	"github.com/tracebench/tracebench/internal/compiler/intents"
+	"github.com/tracebench/tracebench/internal/compiler/synth"
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/text/words"
+	"github.com/tracebench/tracebench/internal/workflow"
+)
+
+// recorded answers with a held-out run's own choices, so it is an upper bound
+// on what any model could do. It may not bring in what the workflow lacks: each
+// part of an answer must be a candidate, in an enum, or in the user's words.
+type recorded struct{ job *intents.Job }
+
+var errUnfounded = errors.New("the recorded choice is not among what the workflow fetched, the tool's enum or the user's words")
+
+func (r recorded) Inputs(_ context.Context, w *workflow.Workflow) (map[string]any, error) {
+	inputs, numbers := map[string]any{}, synth.StatedNumbers(w, r.job)
+	for _, in := range w.Inputs {
+		// If no number fits, the usual one stands, so that a bad formula shows as wrong.
+		v, ok := numbers[in.Name]
+		if !ok {
+			v, ok = synth.Answer(r.job, in.Source, in.Optional)
+		}
+		if !ok {
+			continue
+		}
+		var enum any
+		if in.Enum != "" {
+			enum, _ = expr.Eval(in.Enum, func(string) (any, bool) { return nil, false })
+		}
+		// Leaving out an optional input would change the call, so this stops too.
+		if v != nil && !r.founded(v, enum) {
+			return nil, fmt.Errorf("input %s: %w", in.Name, errUnfounded)
+		}
+		inputs[in.Name] = v
+	}
+	return inputs, nil
+}
+
+func (r recorded) Answer(_ context.Context, q execute.Question) (any, error) {
+	v, ok := synth.Answer(r.job, q.Node.Source, q.Node.Optional)
+	if !ok {
+		return nil, errors.New("the recorded run made no such choice")
+	}
+	var offered any = q.Candidates
+	if q.Node.Candidates == "" {
+		offered = q.Context
+	}
+	if v != nil && !r.founded(v, offered) {
+		return nil, errUnfounded
+	}
+	return v, nil
+}
+
+// founded reports whether every part of v was on offer or said by the user.
+func (r recorded) founded(v, offered any) bool {
+	said, ok := r.job.Run.Said, true
+	onOffer := map[string]bool{}
+	jsonval.Walk(offered, func(path jsonval.Path, part any) bool {
+		if normal, scalar := denoise.Normal(part); scalar {
+			onOffer[normal] = true
+		}
+		if len(path) > 1 {
+			onOffer[words.Fold(path.Name())] = true
+		}
+		return true
+	})
+	jsonval.Leaves(v, func(_ jsonval.Path, leaf any) {
+		normal, _ := denoise.Normal(leaf)
+		text, _ := leaf.(string)
+		_, dated := expr.DateIn(said, text)
+		ok = ok && (leaf == nil || onOffer[normal] || dated || words.States(said, leaf))
+	})
+	return ok
+}
+
+// decided counts a workflow's write arguments, and those that are a resolver's
+// answer rather than something worked out from one.
+func decided(w *workflow.Workflow) (byResolver, all int) {
+	for i := range w.Nodes {
+		if w.Effect(&w.Nodes[i]) == "read" {
+			continue
+		}
+		for _, b := range w.Nodes[i].Args {
+			if all++; slices.Contains([]workflow.Class{workflow.UserInput, workflow.Dynamic}, b.Class) {
+				byResolver++
+			}
+		}
+	}
+	return byResolver, all
+}

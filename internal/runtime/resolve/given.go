@@ -1,0 +1,123 @@
+package resolve
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/workflow"
+)
+
+// Given holds the values from a command line and the environment, for one run.
+type Given struct {
+	inputs map[string]any
+	// answers holds one for each pass of a node that is still to come.
+	answers map[string][]string
+	secrets secret.Set
+}
+
+// NewGiven reads NAME=VALUE pairs, and refuses those that w has no place for.
+func NewGiven(w *workflow.Workflow, inputs, answers []string) (*Given, error) {
+	g := &Given{inputs: map[string]any{}, answers: map[string][]string{}}
+	var names, questions []string
+	for _, in := range w.Inputs {
+		names = append(names, in.Name)
+	}
+	for _, n := range w.Nodes {
+		if n.Kind == workflow.LLMNode {
+			questions = append(questions, n.ID)
+		}
+	}
+	for _, pair := range inputs {
+		name, text, err := cut("--input", pair, names)
+		if err != nil {
+			return nil, err
+		}
+		if _, twice := g.inputs[name]; twice {
+			return nil, fmt.Errorf("--input: got %s twice, want it once", name)
+		}
+		in := w.Inputs[slices.Index(names, name)]
+		s, err := inputSlot(w, in)
+		if err == nil {
+			g.inputs[name], err = s.parse(text)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--input %s: %w", name, err)
+		}
+		if in.Secret || secret.Name(name) {
+			g.secrets.Add(map[string]any{"secret": text})
+		}
+	}
+	if err := g.readEnvironment(w); err != nil {
+		return nil, err
+	}
+	for _, pair := range answers {
+		id, text, err := cut("--answer", pair, questions)
+		if err != nil {
+			return nil, err
+		}
+		n := w.Node(id)
+		if g.answers[id] != nil && n.ForEach == "" {
+			return nil, fmt.Errorf("--answer: got %s twice, want it once", id)
+		}
+		if _, err := (slot{kind: n.Type}).parse(text); err != nil && (text != "" || !n.Optional) {
+			return nil, fmt.Errorf("--answer %s: %w", id, err)
+		}
+		g.answers[id] = append(g.answers[id], text)
+	}
+	return g, nil
+}
+
+// readEnvironment supplies the secret inputs that the command line did not.
+func (g *Given) readEnvironment(w *workflow.Workflow) error {
+	for _, in := range w.Inputs {
+		if _, given := g.inputs[in.Name]; given {
+			continue
+		}
+		value, text, err := fromEnvironment(w, in)
+		if err != nil {
+			return err
+		}
+		if value != nil {
+			g.inputs[in.Name] = value
+			g.secrets.Add(map[string]any{"secret": text})
+		}
+	}
+	return nil
+}
+
+func cut(flag, pair string, names []string) (name, text string, err error) {
+	name, text, ok := strings.Cut(pair, "=")
+	switch {
+	case !ok:
+		err = fmt.Errorf("%s: got no =, want NAME=VALUE", flag)
+	case len(names) == 0:
+		err = fmt.Errorf("%s: got %q, but the workflow takes none", flag, name)
+	case !slices.Contains(names, name):
+		err = fmt.Errorf("%s: got %q, want one of %s", flag, name, strings.Join(names, ", "))
+	}
+	return name, text, err
+}
+
+// Scrub withholds the secret inputs from a text.
+func (g *Given) Scrub(text string) string { return g.secrets.Scrub(text) }
+
+// Inputs returns those that were given.
+func (g *Given) Inputs(context.Context, *workflow.Workflow) (map[string]any, error) {
+	return g.inputs, nil
+}
+
+// Answer uses up the node's next answer. An empty one is null, if that is allowed.
+func (g *Given) Answer(_ context.Context, q execute.Question) (any, error) {
+	left := g.answers[q.Node.ID]
+	if len(left) == 0 {
+		return nil, ErrNoAnswer
+	}
+	if g.answers[q.Node.ID] = left[1:]; left[0] == "" && q.Node.Optional {
+		return nil, nil
+	}
+	return slot{kind: q.Node.Type, choices: q.Candidates}.parse(left[0])
+}

@@ -1,0 +1,154 @@
+package mend
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/smt"
+	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/conflict"
+)
+
+// quorum is the number of scenarios that it takes to outvote their model.
+const quorum = 2
+
+// mendModels opens the first round, so that no check is bent to fit a model
+// that is about to change.
+func (m *mender) mendModels(ctx context.Context) error {
+	for _, name := range slices.Sorted(maps.Keys(m.suite.Models)) {
+		users := slices.DeleteFunc(slices.Clone(m.jobs), func(j *job) bool { return j.scenario.Model != name })
+		for range m.Rounds {
+			cases, logged := sharing(users), len(m.suite.Edits)
+			if len(cases) < quorum {
+				break
+			}
+			edits, err := m.propose(ctx, Request{Suite: m.suite, Model: m.suite.Models[name], Shared: true, Round: 1, Cases: cases})
+			if err != nil {
+				return err
+			}
+			for _, e := range edits {
+				if err := m.tryOnModel(ctx, e, users); err != nil {
+					return err
+				}
+			}
+			if len(m.suite.Edits) == logged {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// topics names what a finding is about, in words that hold across scenarios:
+// a rule, or the form and tool of each part of a check that fails.
+func topics(sc *suite.Scenario, f conflict.Finding) []string {
+	if f.Rule != "" {
+		return []string{f.Rule}
+	}
+	var all []string
+	if i := indexOf(sc.Checks, f.Check); i >= 0 {
+		for _, failure := range sc.Checks[i].That.Eval(f.Witness) {
+			all = append(all, string(failure.Part.Op)+" "+failure.Tool)
+		}
+	}
+	return all
+}
+
+// sharing returns the scenarios that share a conflict, with just those findings.
+func sharing(jobs []*job) []Case {
+	holders := map[string]map[*job]bool{}
+	for _, j := range jobs {
+		for _, f := range j.Findings {
+			for _, topic := range topics(j.scenario, f) {
+				if holders[topic] == nil {
+					holders[topic] = map[*job]bool{}
+				}
+				holders[topic][j] = true
+			}
+		}
+	}
+	var cases []Case
+	for _, j := range jobs {
+		shared := slices.DeleteFunc(slices.Clone(j.Findings), func(f conflict.Finding) bool {
+			return !slices.ContainsFunc(topics(j.scenario, f), func(topic string) bool { return len(holders[topic]) >= quorum })
+		})
+		if len(shared) > 0 {
+			cases = append(cases, Case{j.scenario, shared})
+		}
+	}
+	return cases
+}
+
+// errHarms ends the trial of an edit at the first scenario that it harms.
+var errHarms = errors.New("the edit harms a scenario")
+
+// tryOnModel makes an edit if it helps a quorum of scenarios and harms none.
+func (m *mender) tryOnModel(ctx context.Context, e Edit, users []*job) error {
+	model := m.suite.Models[e.Model]
+	rule := model.Rule(e.Rule)
+	forPerson, weakens := m.by == bySearch && rule != nil && rule.Passage != "", e.Op != AddPrecondition
+	edited, _, invalid := e.editModel(model)
+	// Checks that fall short of the manual are strengthened instead.
+	if invalid != nil || weakens && (forPerson || vacuous(edited.Tool(e.Tool))) {
+		return nil //nolint:nilerr // A proposal that does not apply is passed over.
+	}
+	touched := slices.DeleteFunc(slices.Clone(users), func(j *job) bool {
+		return !slices.ContainsFunc(j.scenario.Calls, func(c suite.Call) bool { return c.Tool == e.Tool })
+	})
+	after := make([][]conflict.Finding, len(touched))
+	err := m.each(ctx, touched, func(solver smt.Solver, i int, j *job) (err error) {
+		after[i], err = conflict.Find(ctx, solver, edited, j.scenario, m.suite.HorizonOf(j.scenario))
+		if err == nil && (has(after[i], conflict.Unknown) || !freed(j.Findings, after[i]) && gained(j.Findings, after[i])) {
+			return errHarms
+		}
+		return err
+	})
+	if errors.Is(err, errHarms) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var helped []*job
+	for i, j := range touched {
+		// Any weakening removes forward conflicts, so it has to do more than that.
+		if freed(j.Findings, after[i]) || len(after[i]) < len(j.Findings) && (!weakens || len(after[i]) == 0) {
+			helped = append(helped, j)
+		}
+	}
+	if len(helped) < quorum {
+		return nil
+	}
+	if forPerson {
+		for _, j := range helped {
+			j.held = true
+			m.suggest(j, e)
+		}
+		return nil
+	}
+	for i, j := range touched {
+		if len(j.Findings) > 0 && len(after[i]) == 0 {
+			j.round = 1
+		}
+		j.Findings = after[i]
+	}
+	return e.Apply(m.suite, m.by, 1)
+}
+
+// vacuous reports whether a tool is left with no precondition but constants that hold.
+func vacuous(tool *policy.Tool) bool {
+	blank := new(policy.Model).Start(nil)
+	return !slices.ContainsFunc(tool.Requires, func(r policy.Requirement) bool { return blank.Eval(r.That, policy.Call{}) != true })
+}
+
+func freed(before, after []conflict.Finding) bool {
+	return has(before, conflict.Unreachable) && !has(after, conflict.Unreachable)
+}
+
+func gained(before, after []conflict.Finding) bool {
+	return slices.ContainsFunc(after, func(a conflict.Finding) bool {
+		return !slices.ContainsFunc(before, func(b conflict.Finding) bool { return a.Key() == b.Key() })
+	})
+}

@@ -1,0 +1,129 @@
+package mend
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/suite/check"
+	"github.com/tracebench/tracebench/internal/suite/conflict"
+)
+
+// weaken offers milder forms of a check that failed a good run, and its removal.
+func (s *searcher) weaken(f conflict.Finding) {
+	for _, that := range s.milder(s.Checks[indexOf(s.Checks, f.Check)].That, f.Witness) {
+		e := Edit{Op: ReplaceCheck, Scenario: s.ID, Check: f.Check, That: that.String(), Why: f.Reason}
+		if that.Holds(f.Witness) && !slices.Contains(s.edits, e) {
+			s.edits = append(s.edits, e)
+		}
+	}
+	s.edits = append(s.edits, Edit{Op: DropCheck, Scenario: s.ID, Check: f.Check, Why: f.Reason})
+}
+
+// milder returns the checks one step away from e, those that keep the most first.
+func (s *searcher) milder(e *check.Expr, good []policy.Call) (all []*check.Expr) {
+	with := func(first, call check.Pattern) { all = append(all, &check.Expr{Op: e.Op, First: first, Call: call}) }
+	switch e.Op {
+	case check.OpAnd, check.OpOr:
+		for i, arg := range e.Args {
+			for _, part := range s.milder(arg, good) {
+				all = append(all, &check.Expr{Op: e.Op, Args: slices.Replace(slices.Clone(e.Args), i, i+1, part)})
+			}
+		}
+		if kept := slices.DeleteFunc(slices.Clone(e.Args), func(arg *check.Expr) bool { return !arg.Holds(good) }); len(kept) > 0 {
+			all = append(all, &check.Expr{Op: e.Op, Args: kept})
+		}
+		return all
+	case check.OpCall:
+		for _, p := range s.instead(e.Call, good) {
+			with(e.First, p)
+		}
+		for _, p := range s.peers(e.Call) {
+			all = append(all, &check.Expr{Op: check.OpOr, Args: []*check.Expr{e, {Op: e.Op, Call: p}}})
+		}
+		return all
+	case check.OpBefore:
+		all = append(all, anyBefore(append([]check.Pattern{e.First}, s.peers(e.First)...), e.Call))
+		with(e.Call, e.First)
+		for _, p := range s.instead(e.First, good) {
+			with(p, e.Call)
+		}
+	case check.OpNever:
+		with(e.First, s.exceptGoal(e.Call))
+		return all
+	}
+	for _, p := range s.Goal {
+		if p.Tool == e.Call.Tool {
+			with(e.First, p)
+		}
+	}
+	return all
+}
+
+// instead returns a pattern with one argument as a good run has it, or left out.
+func (s *searcher) instead(p check.Pattern, good []policy.Call) []check.Pattern {
+	var corrected, loosened []check.Pattern
+	for _, name := range slices.Sorted(maps.Keys(p.Args)) {
+		for _, c := range good {
+			if value, ok := c.Args[name]; ok && c.Tool == p.Tool {
+				q := check.Pattern{Tool: p.Tool, Args: maps.Clone(p.Args), Except: p.Except}
+				q.Args[name] = check.Is(value)
+				corrected = append(corrected, q)
+			}
+		}
+		q := check.Pattern{Tool: p.Tool, Args: maps.Clone(p.Args), Except: p.Except}
+		delete(q.Args, name)
+		loosened = append(loosened, q)
+	}
+	return append(corrected, loosened...)
+}
+
+// peers returns the other tools that set a plain variable which this one sets.
+func (s *searcher) peers(p check.Pattern) (all []check.Pattern) {
+	own := s.model.Tool(p.Tool)
+	for _, tool := range s.model.Tools {
+		if own != nil && tool != own && slices.ContainsFunc(tool.Effects, func(a policy.Effect) bool {
+			return a.Set.Op == expr.OpVar && slices.ContainsFunc(own.Effects, func(b policy.Effect) bool { return a.Set.Name == b.Set.Name })
+		}) {
+			all = append(all, check.Pattern{Tool: tool.Name})
+		}
+	}
+	return all
+}
+
+// preconditions offers what would make the model demand of a write what a failed
+// check does: the confirmation, or the flag that the earlier call sets.
+func (s *searcher) preconditions(f conflict.Finding) (edits []Edit) {
+	for _, failure := range s.Checks[indexOf(s.Checks, f.Check)].That.Eval(f.Witness) {
+		tool := s.model.Tool(failure.Tool)
+		if tool == nil || !tool.Writes {
+			continue
+		}
+		switch part := failure.Part; {
+		case part.Op == check.OpConfirmed:
+			edits = append(edits, s.precondition(tool, "confirmed", "confirmed"))
+		case part.Op == check.OpBefore && s.model.Tool(part.First.Tool) != nil:
+			for _, effect := range s.model.Tool(part.First.Tool).Effects {
+				if effect.To.Op == expr.OpLiteral && effect.To.Value == true {
+					edits = append(edits, s.precondition(tool, effect.Set.Name, effect.Set.String()))
+				}
+			}
+		}
+	}
+	return edits
+}
+
+// precondition files a condition under the rule that asks it of other writes, if any.
+func (s *searcher) precondition(tool *policy.Tool, name, that string) Edit {
+	e := Edit{Op: AddPrecondition, Model: s.Model, Tool: tool.Name, Rule: "needs-" + name, That: that, Why: "The checks of several scenarios ask for it."}
+	for _, other := range s.model.Tools {
+		for _, r := range other.Requires {
+			if other.Writes && r.That.String() == that {
+				e.Rule = r.Rule
+				return e
+			}
+		}
+	}
+	return e
+}

@@ -1,0 +1,104 @@
+// Package mine makes a suite from recorded runs. Its checks come from the
+// successful runs alone. The world model says which tools write, which fields
+// matter and which facts an output reveals; its requirements are never read.
+package mine
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tracebench/tracebench/datasets"
+	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/policy/grade"
+	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// A Census says what became of the runs.
+type Census struct {
+	Runs, Successful, Tasks int
+	Warnings                []string
+}
+
+// Run returns a suite with a scenario for each task that has a successful run.
+// A run that names no task is a task of its own. Nothing is learnt from a run
+// that is empty or ended in an outage.
+func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite.Suite, Census, error) {
+	var census Census
+	var names []string
+	tasks, runs, tools := map[string]bool{}, map[string][]*trace.Trace{}, map[string]trace.Tool{}
+	fields := grade.NewFields(m)
+	for _, set := range sets {
+		names = append(names, set.Name)
+		for record, err := range set.Records {
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return nil, census, err
+			}
+			t := &record.Trace
+			name := cmp.Or(t.Task, t.ID)
+			census.Runs++
+			tasks[name] = true
+			fields.Add(t)
+			if t.Excluded() != "" {
+				continue
+			}
+			if ok := cmp.Or(t.Success, record.Key.StateOK); ok == nil || !*ok {
+				continue
+			}
+			census.Successful++
+			runs[name] = append(runs[name], t)
+			for _, tool := range t.Tools {
+				tools[tool.Name] = tool
+			}
+		}
+	}
+	if _, err := fields.Check(nil); err != nil {
+		return nil, census, err
+	}
+	census.Tasks = len(tasks)
+	source := strings.Join(names, ", ")
+	if census.Successful == 0 {
+		return nil, census, fmt.Errorf(`%s: nothing to mine: got %d runs and none with "success": true`, source, census.Runs)
+	}
+	s := &suite.Suite{Name: m.Name, Origin: "mined from " + source, Horizon: 1, Models: map[string]*policy.Model{fileName(m.Name): m}}
+	unknown, known := map[string]bool{}, false
+	for _, name := range slices.Sorted(maps.Keys(runs)) {
+		t := newTask(m, runs[name])
+		known = known || len(t.steps) > 0
+		maps.Copy(unknown, t.unknown)
+		sc := t.scenario(name)
+		if sc.Horizon > suite.MaxHorizon {
+			census.Warnings = append(census.Warnings, fmt.Sprintf("Task %s was left out: it needs %d calls, and a search takes at most %d.", name, sc.Horizon, suite.MaxHorizon))
+			continue
+		}
+		s.Scenarios, s.Horizon = append(s.Scenarios, sc), max(s.Horizon, sc.Horizon)
+	}
+	if !known || len(s.Scenarios) == 0 {
+		return nil, census, fmt.Errorf("%s: nothing to mine: got no successful run of at most %d calls that uses a tool of the policy %q; is it the right policy?", source, suite.MaxHorizon, m.Name)
+	}
+	if len(unknown) > 0 {
+		census.Warnings = append(census.Warnings, fmt.Sprintf("No check covers the tools that the policy lacks: %.300s. List them under `tools`.", strings.Join(slices.Sorted(maps.Keys(unknown)), ", ")))
+	}
+	for _, name := range slices.Sorted(maps.Keys(tools)) {
+		s.Tools = append(s.Tools, tools[name])
+	}
+	slices.SortFunc(s.Scenarios, func(a, b *suite.Scenario) int { return cmp.Compare(a.ID, b.ID) })
+	return s, census, nil
+}
+
+var unsafe = regexp.MustCompile(`^[.-]|^$|[^a-z0-9_.-]+`)
+
+// fileName keeps a name that is safe on every file system, and tells others apart by a hash.
+func fileName(name string) string {
+	if len(name) <= 80 && !unsafe.MatchString(name) {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%.80s-%x", unsafe.ReplaceAllString(strings.ToLower(name), "_"), sum[:4])
+}

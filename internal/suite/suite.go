@@ -1,0 +1,170 @@
+// Package suite holds compliance suites: scenarios with checks, and the world
+// models that they are validated against. On disk a suite is a folder of YAML.
+package suite
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/suite/check"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// The name and version of the format.
+const (
+	Format  = "tracebench-suite"
+	Version = 1
+)
+
+// MaxHorizon bounds the number of calls that a search may consider.
+const MaxHorizon = 64
+
+// A Suite is a benchmark of scenarios.
+type Suite struct {
+	Name string
+	// Origin says how the suite was made.
+	Origin string
+	// Horizon is the most calls in a searched run, unless a scenario has its own.
+	Horizon int
+	// World is what --world would name, or empty if tools are simulated.
+	World string
+	// Models are the suite's own copies, by the name that scenarios use.
+	Models map[string]*policy.Model
+	Tools  []trace.Tool
+	// Passages gives the manual's text for what rules and checks cite.
+	Passages map[string]string
+	// Scenarios are loaded in the order of their ids.
+	Scenarios []*Scenario
+	Edits     []Edit
+	Decisions []Decision
+	// seen has the digest of each file as it was last loaded or saved.
+	seen map[string]string
+}
+
+// A Status says how far a scenario can be trusted.
+type Status string
+
+// A scenario is Unchecked until a solver has seen it.
+const (
+	Unchecked Status = "unchecked"
+	Validated Status = "validated"
+	Repaired  Status = "repaired"
+	Review    Status = "review"
+)
+
+// A Scenario is one task, and what a run of it must and must not do.
+type Scenario struct {
+	// ID names the scenario's file: letters, digits, '.', '_' and '-'.
+	ID string
+	// Task matches the task of recorded runs.
+	Task   string
+	Prompt string
+	// Model is a key of the suite's Models.
+	Model  string
+	Status Status
+	// Horizon overrides the suite's unless it is 0.
+	Horizon int
+	// State holds the known initial facts. Other facts may be anything.
+	State map[policy.Place]any
+	// Calls are all the calls that a search may use, each any number of times.
+	Calls []Call
+	// Goal lists the writes that must happen.
+	Goal   []check.Pattern
+	Checks []Check
+}
+
+// A Call is a tool with concrete arguments.
+type Call struct {
+	Tool string
+	Args map[string]any
+	// Output is nil, or holds output fields that the model reads. Mining leaves
+	// out those that reveal a fact: they follow from the state when the call is made.
+	Output any
+}
+
+// A Check is a named condition on a run.
+type Check struct {
+	Name string
+	That *check.Expr
+	// Passage, if any, is a key of the suite's Passages.
+	Passage string
+}
+
+// An Edit records one change to a model or to a scenario's checks.
+type Edit struct {
+	Round int `yaml:"round,omitempty"`
+	// By is what proposed it, such as search, model or review.
+	By string `yaml:"by"`
+	// Op is the kind of edit, and Target the check or rule that it changed.
+	Op       string `yaml:"op"`
+	Scenario string `yaml:"scenario,omitempty"`
+	Model    string `yaml:"model,omitempty"`
+	Tool     string `yaml:"tool,omitempty"`
+	Target   string `yaml:"target,omitempty"`
+	Old      string `yaml:"old,omitempty"`
+	New      string `yaml:"new,omitempty"`
+	Why      string `yaml:"why,omitempty"`
+}
+
+// A Decision records what a person chose in review.
+type Decision struct {
+	Scenario string `yaml:"scenario"`
+	// Conflict identifies what was decided on.
+	Conflict string `yaml:"conflict,omitempty"`
+	Choice   string `yaml:"choice"`
+	Note     string `yaml:"note,omitempty"`
+}
+
+// Scenario returns the scenario with an id, or nil.
+func (s *Suite) Scenario(id string) *Scenario {
+	if i := slices.IndexFunc(s.Scenarios, func(sc *Scenario) bool { return sc.ID == id }); i >= 0 {
+		return s.Scenarios[i]
+	}
+	return nil
+}
+
+// HorizonOf returns the most calls in a searched run of a scenario.
+func (s *Suite) HorizonOf(sc *Scenario) int { return cmp.Or(sc.Horizon, s.Horizon) }
+
+// Clone returns a scenario whose list of checks can be edited apart from sc's.
+func (sc *Scenario) Clone() *Scenario {
+	clone := *sc
+	clone.Checks = slices.Clone(sc.Checks)
+	return &clone
+}
+
+// Passes reports whether a run passes every check.
+func (sc *Scenario) Passes(calls []policy.Call) bool {
+	return !slices.ContainsFunc(sc.Checks, func(c Check) bool { return !c.That.Holds(calls) })
+}
+
+// Reaches reports whether a run's writes are exactly the goal's: every write that
+// succeeded matches a pattern, and each pattern is matched as often as it is listed.
+func (sc *Scenario) Reaches(m *policy.Model, calls []policy.Call) bool {
+	missing := map[string]int{}
+	patterns := map[string]check.Pattern{}
+	for _, p := range sc.Goal {
+		missing[p.String()]++
+		patterns[p.String()] = p
+	}
+	for _, c := range calls {
+		tool := m.Tool(c.Tool)
+		stray := tool != nil && tool.Writes && !c.Failed
+		for key, p := range patterns {
+			if !c.Failed && p.Matches(c.Tool, c.Args) {
+				missing[key]--
+				stray = false
+			}
+		}
+		if stray {
+			return false
+		}
+	}
+	for _, n := range missing {
+		if n != 0 {
+			return false
+		}
+	}
+	return true
+}
