@@ -16,6 +16,7 @@ import (
 	"github.com/tracebench/tracebench/datasets/internal/source"
 	"github.com/tracebench/tracebench/datasets/internal/t1"
 	"github.com/tracebench/tracebench/datasets/internal/taubench"
+	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
 // A logFormat is the layout of one benchmark's files.
@@ -135,7 +136,7 @@ func readHead(f source.File) (fileHead, error) {
 		return fileHead{}, f.Error(source.ErrEmpty)
 	}
 	h := fileHead{text: text, start: trimmed[0]}
-	dec := jsontext.NewDecoder(bytes.NewReader(trimmed), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	dec := jsonval.NewDecoder(trimmed)
 	if h.start == '[' {
 		_, h.err = dec.ReadToken()
 	}

@@ -2,24 +2,36 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"slices"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxCachedTools bounds, in bytes of JSON, the tool lists that one decoder keeps.
-const maxCachedTools = 4 << 20
-
-var decoders = sync.Pool{New: func() any { return &decoder{tools: map[string][]Tool{}} }}
-
-type decoder struct {
-	scanner
-	// Logs repeat one tool list on every line, so lists are kept by their text.
-	tools      map[string][]Tool
-	toolsBytes int
-}
+var options = json.JoinOptions(
+	jsontext.AllowDuplicateNames(true),
+	// Python writes half a surrogate pair when it cuts a string short.
+	jsontext.AllowInvalidUTF8(true),
+	json.WithUnmarshalers(json.JoinUnmarshalers(
+		json.UnmarshalFromFunc(func(dec *jsontext.Decoder, v *any) (err error) {
+			*v, err = ReadValue(dec)
+			return err
+		}),
+		// A null output is an output, so its pointer must not stay nil.
+		json.UnmarshalFromFunc(func(dec *jsontext.Decoder, output **any) error {
+			v, err := ReadValue(dec)
+			*output = &v
+			return err
+		}),
+	)),
+)
 
 // Decode reads one line as [Encode] writes it. Unknown keys are ignored, and
 // null stands for an absent key everywhere but in an output. The record does
@@ -28,200 +40,175 @@ func Decode(line []byte) (*Record, error) {
 	if !utf8.Valid(line) {
 		return nil, errors.New("got bytes that are not UTF-8: save the file as UTF-8")
 	}
-	d := decoders.Get().(*decoder)
-	defer decoders.Put(d)
-	d.reset(line)
-	r := d.record()
+	var wire wireRecord
+	dec := jsontext.NewDecoder(bytes.NewBuffer(line), options)
+	err := json.UnmarshalDecode(dec, &wire, options)
 	switch {
-	case errors.Is(d.err, io.ErrUnexpectedEOF) || errors.Is(d.err, io.EOF):
-		return nil, errors.New("the JSON ends early, want one whole trace a line: is the file truncated or pretty-printed?")
-	case d.err != nil:
-		return nil, d.err
-	case len(bytes.TrimSpace(line[d.dec.InputOffset():])) > 0:
+	case wire.Version != nil && *wire.Version > Version:
+		return nil, fmt.Errorf("got trace format version %d, want at most %d: upgrade tracebench", *wire.Version, Version)
+	case err != nil:
+		return nil, explain("", err)
+	case wire.Version != nil && *wire.Version < 1:
+		return nil, fmt.Errorf("got trace format version %d, want %d", *wire.Version, Version)
+	case len(bytes.TrimSpace(line[dec.InputOffset():])) > 0:
 		return nil, errors.New("more text follows the trace, want one trace a line")
-	case r.Trace.Events == nil:
+	case wire.Events == nil:
 		return nil, errors.New(`got an object with no "events", want a trace`)
 	}
-	if len(r.Key.Edges) > 0 {
-		calls := len(r.Trace.Calls())
-		for _, e := range r.Key.Edges {
-			if err := e.Check(calls); err != nil {
-				return nil, err
-			}
+	return wire.record()
+}
+
+// The words for what was found, and for what was wanted.
+var (
+	jsonKinds = map[jsontext.Kind]string{
+		't': "true", 'f': "false", '"': "a string", '0': "a number", '{': "an object", '[': "a list",
+	}
+	goKinds = map[reflect.Kind]string{
+		reflect.Bool: "true or false", reflect.String: "a string", reflect.Int: "a whole number",
+		reflect.Struct: "an object", reflect.Map: "an object", reflect.Slice: "a list",
+	}
+)
+
+// explain rewords an error in the value at the JSON Pointer base.
+func explain(base string, err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return errors.New("the JSON ends early, want one whole trace a line: is the file truncated or pretty-printed?")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
+	}
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	where := cmp.Or(base+string(wrong.JSONPointer), "the line")
+	switch {
+	case wrong.GoType == reflect.TypeFor[toolList]():
+		return wrong.Err
+	case wrong.GoType == reflect.TypeFor[Edge]():
+		return fmt.Errorf("%s: %w", where, wrong.Err)
+	}
+	return fmt.Errorf("%s: got %s, want %s", where, jsonKinds[wrong.JSONKind], goKinds[wrong.GoType.Kind()])
+}
+
+func (w *wireRecord) record() (*Record, error) {
+	r := &Record{
+		Trace: Trace{
+			ID: string(w.ID), Task: string(w.Task), Success: w.Success, Outage: w.Outage,
+			Context: w.Context, Tools: w.Tools, Events: make([]Event, len(w.Events)),
+		},
+		Key: Key{Edges: slices.Concat(w.Edges), HasEdges: w.Edges != nil, Intent: string(w.Intent), StateOK: w.StateOK},
+	}
+	calls := 0
+	for i, e := range w.Events {
+		switch {
+		case e.Call != "":
+			r.Trace.Events[i].Call = new(e.call())
+			calls++
+		case e.Role == User || e.Role == Assistant || e.Role == System:
+			r.Trace.Events[i] = Event{Role: e.Role, Text: *cmp.Or(e.Text, new("")), Orphan: e.Orphan}
+		default:
+			const want = "want a call or a message from user, assistant or system"
+			return nil, fmt.Errorf(`/events/%d: got role %q and no "call", %s`, i, e.Role, want)
 		}
+	}
+	for _, e := range w.Edges {
+		if err := e.Check(calls); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	if r.Trace.UserCalls, err = onlyCalls("user_calls", w.UserCalls); err != nil {
+		return nil, err
+	}
+	if r.Key.Actions, err = onlyCalls("actions", w.Actions); err != nil {
+		return nil, err
 	}
 	return r, nil
 }
 
-func (d *decoder) record() *Record {
-	r := new(Record)
-	t := &r.Trace
-	for key := range d.members() {
-		switch key {
-		case "version":
-			if v := d.integer(); v > Version {
-				d.fail("got trace format version %d, want at most %d: upgrade tracebench", v, Version)
-			} else if v < 1 {
-				d.fail("got trace format version %d, want %d", v, Version)
-			}
-		case "id":
-			t.ID = d.label()
-		case "task":
-			t.Task = d.label()
-		case "success":
-			t.Success = d.boolean()
-		case "outage":
-			t.Outage = d.text()
-		case "context":
-			t.Context = d.text()
-		case "tools":
-			t.Tools = d.cachedTools()
-		case "events":
-			t.Events = make([]Event, 0, 8)
-			for range d.items() {
-				t.Events = append(t.Events, d.event())
-			}
-		case "user_calls":
-			t.UserCalls = d.actions()
-		case "edges":
-			r.Key.Edges, r.Key.HasEdges = d.edges(), true
-		case "intent":
-			r.Key.Intent = d.label()
-		case "actions":
-			r.Key.Actions = d.actions()
-		case "state_ok":
-			r.Key.StateOK = d.boolean()
-		default:
-			d.raw()
-		}
+func (e *wireEvent) call() Call {
+	c := Call{Tool: e.Call, Args: e.Args, Error: e.Error, RawArgs: e.RawArgs, Unanswered: e.Unanswered}
+	if c.Args == nil {
+		c.Args = map[string]any{}
 	}
-	return r
+	if e.Output != nil {
+		c.Output = *e.Output
+		c.HasOutput = true
+	}
+	return c
 }
 
-func (d *decoder) event() Event {
-	var e Event
-	var c Call
-	for key := range d.members() {
-		switch key {
-		case "role":
-			e.Role = d.name()
-		case "text":
-			e.Text = d.text()
-		case "call":
-			c.Tool = d.name()
-		case "args":
-			c.Args = d.object()
-		case "output":
-			c.Output, c.HasOutput = d.value(), true
-		case "error":
-			c.Error = d.text()
-		case "raw_args":
-			c.RawArgs = d.text()
-		case "unanswered":
-			c.Unanswered = *d.boolean()
-		case "orphan":
-			e.Orphan = *d.boolean()
-		default:
-			d.raw()
-		}
+// onlyCalls keeps an absent list apart from an empty one.
+func onlyCalls(key string, events []wireEvent) ([]Call, error) {
+	if events == nil {
+		return nil, nil
 	}
-	switch {
-	case c.Tool != "":
-		if c.Args == nil {
-			c.Args = map[string]any{}
+	calls := make([]Call, len(events))
+	for i, e := range events {
+		if e.Call == "" {
+			return nil, fmt.Errorf("/%s/%d: got a message, want a call", key, i)
 		}
-		call := c
-		return Event{Call: &call}
-	case e.Role != User && e.Role != Assistant && e.Role != System:
-		d.fail(`%s: got role %q and no "call", want a call or a message from user, assistant or system`, d.where(), e.Role)
+		calls[i] = e.call()
 	}
-	return e
+	return calls, nil
 }
 
-func (d *decoder) actions() []Call {
-	actions := []Call{}
-	for range d.items() {
-		if e := d.event(); e.Call != nil {
-			actions = append(actions, *e.Call)
-		} else {
-			d.fail("%s: got a message, want a call", d.where())
-		}
+// A label is an identifier, which many logs write as a number.
+type label string
+
+func (l *label) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '0' {
+		return json.UnmarshalDecode(dec, (*string)(l))
 	}
-	return actions
+	number, err := dec.ReadValue()
+	*l = label(number)
+	return err
 }
 
-func (d *decoder) edges() []Edge {
-	var edges []Edge
-	for range d.items() {
-		var ends [2]int
-		n := 0
-		for range d.items() {
-			ends[n%2] = d.integer()
-			n++
-		}
-		if n != 2 {
-			d.fail("%s: got %d numbers, want [producer, consumer]", d.where(), n)
-		}
-		edges = append(edges, Edge{ends[0], ends[1]})
-	}
-	return edges
+// A toolList is read once for each distinct text, since logs repeat it on every line.
+type toolList []Tool
+
+// maxCachedTools bounds, in bytes of JSON, the lists that one cache keeps.
+const maxCachedTools = 4 << 20
+
+type toolCache struct {
+	lists map[string]toolList
+	size  int
 }
 
-func (d *decoder) cachedTools() []Tool {
-	raw := d.raw()
-	if tools, ok := d.tools[string(raw)]; ok || d.err != nil {
-		return tools
+var toolCaches = sync.Pool{New: func() any { return &toolCache{lists: map[string]toolList{}} }}
+
+func (l *toolList) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	raw, err := dec.ReadValue()
+	if err != nil {
+		return err
 	}
-	s := scanner{prefix: "/tools", names: d.names}
-	s.reset(raw)
-	var tools []Tool
-	for range s.items() {
-		tools = append(tools, s.tool())
-	}
-	if d.err = s.err; d.err != nil {
+	cache := toolCaches.Get().(*toolCache)
+	defer toolCaches.Put(cache)
+	if tools, ok := cache.lists[string(raw)]; ok {
+		*l = tools
 		return nil
 	}
-	if d.toolsBytes += len(raw); d.toolsBytes > maxCachedTools {
-		clear(d.tools)
-		d.toolsBytes = len(raw)
+	var tools []Tool
+	if err := json.Unmarshal(raw, &tools, options); err != nil {
+		return explain("/tools", err)
 	}
-	// With no spare capacity, appending to one trace's list leaves the others alone.
-	tools = tools[:len(tools):len(tools)]
-	d.tools[string(raw)] = tools
-	return tools
-}
-
-func (s *scanner) tool() Tool {
-	var t Tool
-	for key := range s.members() {
-		switch key {
-		case "name":
-			t.Name = s.name()
-		case "description":
-			t.Description = s.text()
-		case "effect":
-			t.Effect = Effect(s.name())
-			if t.Effect != "" && t.Effect != Read && t.Effect != Write && t.Effect != Irreversible {
-				s.fail("%s: got %q, want read, write or irreversible", s.where(), t.Effect)
-			}
-		case "succeeds":
-			t.Succeeds = s.text()
-		case "input_schema":
-			t.InputSchema = s.object()
-		case "output_schema":
-			t.OutputSchema = s.object()
-		default:
-			s.raw()
+	for i, t := range tools {
+		if !slices.Contains([]Effect{"", Read, Write, Irreversible}, t.Effect) {
+			return fmt.Errorf("/tools/%d/effect: got %q, want read, write or irreversible", i, t.Effect)
+		}
+		if t.Name == "" {
+			return fmt.Errorf(`/tools/%d: got a tool with no "name"`, i)
 		}
 	}
-	if t.Name == "" {
-		s.fail(`%s: got a tool with no "name"`, s.where())
+	cache.size += len(raw)
+	if cache.size > maxCachedTools {
+		clear(cache.lists)
+		cache.size = len(raw)
 	}
-	return t
-}
-
-func (s *scanner) fail(format string, args ...any) {
-	if s.err == nil {
-		s.err = fmt.Errorf(format, args...)
-	}
+	// With no spare capacity, appending to one trace's list leaves the others alone.
+	*l = slices.Clip(slices.Concat(tools))
+	cache.lists[string(raw)] = *l
+	return nil
 }

@@ -63,6 +63,10 @@ func TestDecodeRefuses(t *testing.T) {
 		`{}`:                                  `no "events"`,
 		`[]`:                                  "got a list, want an object",
 		`{"events":{}}`:                       "/events: got an object, want a list",
+		`{"events":[],"id":[]}`:               "/id: got a list, want a string",
+		`{"events":[],"tools":[{"name":1}]}`:  "/tools/0/name: got a number, want a string",
+		`{"version":1.5}`:                     "/version: got a number, want a whole number",
+		`{"version":2,"events":7}`:            "upgrade tracebench",
 		`{"events":[]} {}`:                    "more text follows",
 		`{"events":[,]}`:                      "invalid JSON at byte 12",
 		`{"version":2,"events":[]}`:           "version 2, want at most 1",
@@ -76,7 +80,7 @@ func TestDecodeRefuses(t *testing.T) {
 		two + `[[0,2]]}`:                                       "out of range",
 		two + `[[1,0]]}`:                                       "does not run forward",
 		two + `[[0,1,1]]}`:                                     "want [producer, consumer]",
-		two + `[[0,0.5]]}`:                                     "want a whole number",
+		two + `[[0,0.5]]}`:                                     "each a whole number",
 	} {
 		_, err := trace.Decode([]byte(line))
 		assert.ErrorContains(t, err, want, line)

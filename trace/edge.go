@@ -40,7 +40,7 @@ func (e Edge) MarshalJSON() ([]byte, error) {
 func (e *Edge) UnmarshalJSON(data []byte) error {
 	var ends []*int
 	if err := json.Unmarshal(data, &ends); err != nil || len(ends) != 2 || ends[0] == nil || ends[1] == nil {
-		return fmt.Errorf("got edge %.40s, want [producer, consumer]", data)
+		return fmt.Errorf("got edge %.40s, want [producer, consumer], each a whole number", data)
 	}
 	*e = Edge{*ends[0], *ends[1]}
 	return nil

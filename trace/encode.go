@@ -10,17 +10,17 @@ import (
 const Version = 1
 
 type wireRecord struct {
-	Version   int         `json:"version"`
-	ID        string      `json:"id,omitempty"`
-	Task      string      `json:"task,omitempty"`
+	Version   *int        `json:"version"`
+	ID        label       `json:"id,omitempty"`
+	Task      label       `json:"task,omitempty"`
 	Success   *bool       `json:"success,omitempty"`
 	Outage    string      `json:"outage,omitempty"`
 	Context   string      `json:"context,omitempty"`
-	Tools     []Tool      `json:"tools,omitempty"`
+	Tools     toolList    `json:"tools,omitempty"`
 	Events    []wireEvent `json:"events"`
 	UserCalls []wireEvent `json:"user_calls,omitempty"`
 	Edges     []Edge      `json:"edges,omitzero"`
-	Intent    string      `json:"intent,omitempty"`
+	Intent    label       `json:"intent,omitempty"`
 	Actions   []wireEvent `json:"actions,omitzero"`
 	StateOK   *bool       `json:"state_ok,omitempty"`
 }
@@ -43,8 +43,9 @@ type wireEvent struct {
 func Encode(w io.Writer, r *Record) error {
 	t := &r.Trace
 	wire := wireRecord{
-		Version: Version, ID: t.ID, Task: t.Task, Success: t.Success, Context: t.Context, Tools: t.Tools,
-		Events: make([]wireEvent, len(t.Events)), Intent: r.Key.Intent, StateOK: r.Key.StateOK, Outage: t.Outage,
+		Version: new(Version), ID: label(t.ID), Task: label(t.Task), Success: t.Success, Outage: t.Outage,
+		Context: t.Context, Tools: t.Tools, Events: make([]wireEvent, len(t.Events)),
+		Intent: label(r.Key.Intent), StateOK: r.Key.StateOK,
 	}
 	for i, e := range t.Events {
 		if e.Call != nil {

@@ -3,6 +3,11 @@
 //
 // A JSON value is held as nil, bool, string, [encoding/json.Number], []any or
 // map[string]any. Numbers stay text so that long integers stay exact.
+//
+// It imports no other package of tracebench. For example:
+//
+//	r, err := trace.Decode([]byte(`{"events": [{"call": "find", "args": {"id": 7}}]}`))
+//	r.Trace.Calls()[0].Args["id"] // json.Number("7")
 package trace
 
 // A Trace is one run of an agent, as a method may see it. Nothing in it holds

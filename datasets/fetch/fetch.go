@@ -1,4 +1,7 @@
-// Package fetch downloads the public corpora, each at a pinned revision.
+// Package fetch downloads the public corpora, each at a pinned revision. It
+// knows no log format, and imports no reader. For example:
+//
+//	err := fetch.Corpora(ctx, []string{"nestful"}, fetch.Options{Dir: "data"})
 package fetch
 
 import (
@@ -20,6 +23,7 @@ import (
 	"github.com/tracebench/tracebench/internal/parallel"
 )
 
+// connections is how many files are downloaded at once.
 const connections = 4
 
 // Options say where corpora come from and where they go.
@@ -115,8 +119,9 @@ func (f *fetcher) prepare(names []string) error {
 		if err := CheckMirror(f.Mirror); err != nil {
 			return err
 		}
-		base := strings.TrimRight(f.Mirror, "/")
-		f.github, f.hub, f.Token = base, base, ""
+		f.github = strings.TrimRight(f.Mirror, "/")
+		f.hub = f.github
+		f.Token = ""
 	}
 	if f.Log == nil {
 		f.Log = io.Discard
@@ -144,7 +149,8 @@ func (f *fetcher) corpus(ctx context.Context, name string) error {
 	dir := filepath.Join(f.Dir, name)
 	if len(files) > 0 {
 		if err := writable(dir); err != nil {
-			return fmt.Errorf("cannot write to %s: %w; choose a folder that you can write to with --data or TRACEBENCH_DATA", dir, err)
+			const cure = "choose a folder that you can write to with --data or TRACEBENCH_DATA"
+			return fmt.Errorf("cannot write to %s: %w; %s", dir, err, cure)
 		}
 		if err := f.downloadAll(ctx, name, files); err != nil {
 			// An empty folder would pass for a corpus that is there but broken.
@@ -152,7 +158,8 @@ func (f *fetcher) corpus(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	fmt.Fprintf(f.Log, "%s: %d downloaded, %d already right, in %s\n  %s\n", name, len(files), total-len(files), dir, credit)
+	kept := total - len(files)
+	fmt.Fprintf(f.Log, "%s: %d downloaded, %d already right, in %s\n  %s\n", name, len(files), kept, dir, credit)
 	return nil
 }
 
@@ -192,7 +199,8 @@ func (f *fetcher) downloadAll(ctx context.Context, name string, files []file) er
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for err := range parallel.Map(slices.Values(files), connections, func(x file) error { return f.download(ctx, x, bar) }) {
+	download := func(x file) error { return f.download(ctx, x, bar) }
+	for err := range parallel.Map(slices.Values(files), connections, download) {
 		if err != nil {
 			cancel()
 			return err

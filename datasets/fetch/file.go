@@ -24,12 +24,16 @@ type file struct {
 }
 
 func (x file) check(data []byte) error {
-	if int64(len(data)) != x.size {
+	if int64(len(data)) > x.size {
+		return fmt.Errorf("got more than the %d bytes wanted", x.size)
+	}
+	if int64(len(data)) < x.size {
 		return fmt.Errorf("got %d bytes, want %d", len(data), x.size)
 	}
 	kind, got := "SHA-256", fmt.Sprintf("%x", sha256.Sum256(data))
 	if x.gitBlob {
-		kind, got = "Git blob id", fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(data), data)))
+		kind = "Git blob id"
+		got = fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(data), data)))
 	}
 	if got != x.digest {
 		return fmt.Errorf("got %s %s, want %s", kind, got, x.digest)
@@ -49,15 +53,14 @@ func (x file) presentIn(dir string) bool {
 func (f *fetcher) download(ctx context.Context, x file, bar *progressbar.ProgressBar) error {
 	var data []byte
 	err := f.get(ctx, x.url, func(body io.Reader) (err error) {
-		if data, err = io.ReadAll(io.TeeReader(io.LimitReader(body, x.size), bar)); err == nil {
-			if extra, _ := io.CopyN(io.Discard, body, 1); extra > 0 {
-				err = fmt.Errorf("got more than the %d bytes wanted", x.size)
-			} else {
-				err = x.check(data)
-			}
+		// One byte more is enough to tell a file that is too long.
+		wanted := io.TeeReader(io.LimitReader(body, x.size), bar)
+		data, err = io.ReadAll(io.MultiReader(wanted, io.LimitReader(body, 1)))
+		if err == nil {
+			err = x.check(data)
 		}
 		if err != nil {
-			_ = bar.Add(-len(data))
+			_ = bar.Add64(-min(int64(len(data)), x.size))
 		}
 		return err
 	})

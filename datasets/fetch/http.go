@@ -10,12 +10,16 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
 	attempts = 4
 	// longestPause is the longest Retry-After that is waited out.
 	longestPause = 5 * time.Minute
+	// noticeablePause is long enough for the user to wonder.
+	noticeablePause = 10 * time.Second
 )
 
 // A statusError is an answer other than 200.
@@ -28,44 +32,50 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("got HTTP %d %s, want 200", e.code, http.StatusText(e.code))
 }
 
+// Unwrap passes on the wait that the server asks for.
+func (e *statusError) Unwrap() error {
+	if e.retryAfter <= 0 {
+		return nil
+	}
+	return &backoff.RetryAfterError{Duration: e.retryAfter}
+}
+
+// passing reports whether another attempt, soon enough, may succeed.
 func (e *statusError) passing() bool {
-	return e.code >= 500 || e.code == http.StatusTooManyRequests || e.code == http.StatusRequestTimeout
+	busy := e.code == http.StatusTooManyRequests || e.code == http.StatusRequestTimeout
+	return (busy || e.code >= http.StatusInternalServerError) && e.retryAfter <= longestPause
 }
 
 // get hands the body at address to read, and starts again, with a growing
 // pause, if either fails in a way that may pass.
 func (f *fetcher) get(ctx context.Context, address string, read func(io.Reader) error) error {
-	pause := f.pause
-	for n := 1; ; n++ {
+	tries := 0
+	attempt := func() (struct{}, error) {
+		tries++
 		err := f.try(ctx, address, read)
-		if err == nil {
-			return nil
+		status, refused := errors.AsType[*statusError](err)
+		dns, unresolved := errors.AsType[*net.DNSError](err)
+		if refused && !status.passing() || unresolved && dns.IsNotFound {
+			err = backoff.Permanent(err)
 		}
-		again := n < attempts
-		if status, ok := errors.AsType[*statusError](err); ok {
-			pause = max(pause, status.retryAfter)
-			again = again && status.passing() && pause <= longestPause
-		}
-		if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
-			again = false
-		}
-		if !again {
-			return f.explain(address, n, err)
-		}
-		if pause >= 10*time.Second {
+		return struct{}{}, err
+	}
+	announce := func(err error, pause time.Duration) {
+		if pause >= noticeablePause {
 			fmt.Fprintf(f.Log, "%v; waiting %s as the server asks\n", err, pause)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-		pause *= 2
 	}
+	pauses := &backoff.ExponentialBackOff{InitialInterval: f.pause, Multiplier: 2, MaxInterval: longestPause}
+	_, err := backoff.Retry(ctx, attempt, backoff.WithBackOff(pauses), backoff.WithNotify(announce),
+		backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
+	if err != nil {
+		return explain(address, tries, err)
+	}
+	return nil
 }
 
 // explain adds the cure to a failure.
-func (f *fetcher) explain(address string, tries int, err error) error {
+func explain(address string, tries int, err error) error {
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		err = u.Err
 	}

@@ -17,7 +17,8 @@ const (
 	t1Revision   = "7a3e58355959426e3daeecc410c2b87139295140"
 	t1Files      = 25 // in each split of each domain
 	t1Credit     = "from " + t1Repository + " on Hugging Face (CC-BY-4.0 by third-party report); " +
-		"tracebench has no digests of its own for it, so it is checked against those the hub declares for the pinned revision"
+		"tracebench has no digests of its own for it, " +
+		"so it is checked against those the hub declares for the pinned revision"
 	// maxHubBytes bounds a listing, and a file that a listing declares.
 	maxHubBytes = 64 << 20
 )
@@ -87,7 +88,8 @@ func (f *fetcher) t1File(entries []hubEntry, path string) (file, error) {
 		url: fmt.Sprintf("%s/datasets/%s/resolve/%s/%s", f.hub, t1Repository, t1Revision, path),
 	}
 	if e.LFS != nil {
-		x.digest, x.gitBlob = e.LFS.OID, false
+		x.digest = e.LFS.OID
+		x.gitBlob = false
 	}
 	if _, err := hex.DecodeString(x.digest); err != nil || x.digest == "" {
 		return file{}, fmt.Errorf("the listing has no digest for %s; %s", path, t1Access)
@@ -103,7 +105,8 @@ const t1Access = "set HF_TOKEN to a token that may read https://huggingface.co/d
 // withT1Cure says what to do when the hub turns a request away.
 func withT1Cure(err error) error {
 	status, ok := errors.AsType[*statusError](err)
-	if ok && slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}, status.code) {
+	refusals := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}
+	if ok && slices.Contains(refusals, status.code) {
 		return fmt.Errorf("%w; %s", err, t1Access)
 	}
 	return err

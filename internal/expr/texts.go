@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/dates"
 )
 
 // onTexts makes an operator of a function whose operands are all texts.
@@ -62,14 +62,12 @@ func captures(a []string) (any, error) {
 }
 
 func date(a []string) (any, error) {
-	day, _, ok := ParseDate(a[0])
+	day, _, ok := dates.Parse(a[0])
 	if !ok {
 		return nil, fmt.Errorf("got %q, want an unambiguous date, such as 2031-04-12", a[0])
 	}
 	return day.Format(a[1]), nil
 }
-
-var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly}
 
 // seconds counts from 1970 to an ISO 8601 date or time, which is in UTC unless
 // it has a zone. A number is such a count already.
@@ -78,10 +76,8 @@ func seconds(a []any) (any, error) {
 		return truncate(a)
 	}
 	text, _ := a[0].(string)
-	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return jsonval.Int(int(t.Unix())), nil
-		}
+	if t, ok := dates.ParseISO(text); ok {
+		return jsonval.Int(int(t.Unix())), nil
 	}
 	return nil, fmt.Errorf("got %.60s, want a time such as 2031-04-03 or 2031-04-03T15:00:00", jsonval.Text(a[0]))
 }

@@ -121,22 +121,25 @@ func Int(n int) json.Number { return json.Number(strconv.Itoa(n)) }
 func Float(f float64) json.Number { return json.Number(strconv.FormatFloat(f, 'f', -1, 64)) }
 
 // Clone returns a copy of v that shares no list or object with it.
-func Clone(v any) any {
+func Clone(v any) any { return Map(v, func(leaf any) any { return leaf }) }
+
+// Map returns a copy of v with f's answer in place of each leaf, in the order of [Walk].
+func Map(v any, f func(leaf any) any) any {
 	switch v := v.(type) {
 	case []any:
 		out := make([]any, len(v))
 		for i, item := range v {
-			out[i] = Clone(item)
+			out[i] = Map(item, f)
 		}
 		return out
 	case map[string]any:
 		out := make(map[string]any, len(v))
-		for k, item := range v {
-			out[k] = Clone(item)
+		for _, k := range appendKeys(make([]string, 0, usualKeys), v) {
+			out[k] = Map(v[k], f)
 		}
 		return out
 	}
-	return v
+	return f(v)
 }
 
 // AsFloat returns the value of a JSON number.

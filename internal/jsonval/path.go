@@ -70,14 +70,16 @@ func Walk(v any, visit func(Path, any) bool) {
 // paths spares the compiler a quarter of its garbage.
 var paths = sync.Pool{New: func() any { return new([8]Step) }}
 
+// usualKeys is enough for the keys of most objects, which then stay on the stack.
+const usualKeys = 16
+
 func walk(path Path, v any, visit func(Path, any) bool) {
 	if !visit(path, v) {
 		return
 	}
 	switch v := v.(type) {
 	case map[string]any:
-		// Most objects are small enough for their keys to stay on the stack.
-		for _, k := range appendKeys(make([]string, 0, 16), v) {
+		for _, k := range appendKeys(make([]string, 0, usualKeys), v) {
 			walk(append(path, Step{Key: k}), v[k], visit)
 		}
 	case []any:

@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"regexp"
 	"strconv"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	openai "github.com/sashabaranov/go-openai"
 )
 
@@ -21,6 +21,8 @@ const (
 	longestBackoff    = 30 * time.Second
 	longestRetryAfter = 5 * time.Minute
 	maxResponse       = 64 << 20
+	// jitter is the share by which a pause varies, so that workers do not return together.
+	jitter = 0.25
 )
 
 // A failure is a request that got no usable response.
@@ -32,8 +34,12 @@ type failure struct {
 	retryAfter       time.Duration
 }
 
+func (f *failure) Error() string { return f.text }
+
 // httpClient follows no redirect, which would take traces to another host.
-var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var httpClient = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // send posts body until accept takes a response, or the retries are used up.
 func (c *Client) send(ctx context.Context, path string, body []byte, accept func([]byte) error) error {
@@ -43,36 +49,51 @@ func (c *Client) send(ctx context.Context, path string, body []byte, accept func
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	var wait time.Duration
-	for try, pause := 1, c.cfg.Pause; ; try, pause = try+1, min(2*pause, longestBackoff) {
-		if err := c.await(ctx, time.Now().Add(wait)); err != nil {
-			return err
-		}
-		f := c.post(ctx, path, body, accept)
-		switch {
-		case f == nil:
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case f.retryAfter > longestRetryAfter:
-			return c.stop(fmt.Errorf("%s; it asks for a wait of %s: run again later", f.text, f.retryAfter.Round(time.Second)))
-		}
-		c.holdBack(f.retryAfter)
-		if f.passing && try <= c.cfg.Retries {
-			wait = pause + rand.N(pause/2+1) // Jitter keeps workers from returning together.
-			continue
-		}
-		if try > 1 {
-			f.text += fmt.Sprintf(" (tried %d times)", try)
-		}
-		if f.general {
-			return c.stop(errors.New(f.text))
-		}
-		if f.passing {
-			return OutageError{f.text}
-		}
-		return errors.New(f.text)
+	tries := 0
+	attempt := func() (struct{}, error) {
+		tries++
+		return struct{}{}, c.try(ctx, path, body, accept)
 	}
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: c.cfg.Pause, Multiplier: 2, MaxInterval: longestBackoff, RandomizationFactor: jitter,
+	}
+	_, err := backoff.Retry(ctx, attempt, backoff.WithBackOff(pauses),
+		backoff.WithMaxTries(uint(max(c.cfg.Retries, 0))+1), backoff.WithMaxElapsedTime(0))
+	f, failed := errors.AsType[*failure](err)
+	if !failed {
+		return err
+	}
+	if tries > 1 {
+		f.text += fmt.Sprintf(" (tried %d times)", tries)
+	}
+	switch {
+	case f.general:
+		return c.stop(errors.New(f.text))
+	case f.passing:
+		return OutageError{f.text}
+	}
+	return f
+}
+
+// try posts once, and marks an error as permanent if no retry can help.
+func (c *Client) try(ctx context.Context, path string, body []byte, accept func([]byte) error) error {
+	if err := c.await(ctx); err != nil {
+		return backoff.Permanent(err)
+	}
+	f := c.post(ctx, path, body, accept)
+	switch {
+	case f == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case f.retryAfter > longestRetryAfter:
+		err := fmt.Errorf("%s; it asks for a wait of %s: run again later", f.text, f.retryAfter.Round(time.Second))
+		return backoff.Permanent(c.stop(err))
+	case !f.passing:
+		return backoff.Permanent(f)
+	}
+	c.holdBack(f.retryAfter)
+	return f
 }
 
 // holdBack delays every worker, since a rate limit is on the account.
@@ -84,11 +105,12 @@ func (c *Client) holdBack(d time.Duration) {
 	}
 }
 
-// await returns at the given time, or later if the server has asked for that.
-func (c *Client) await(ctx context.Context, until time.Time) error {
+// await returns once the wait that the server asked for is over.
+func (c *Client) await(ctx context.Context) error {
 	for {
 		c.mu.Lock()
-		wait, stopped := max(time.Until(until), time.Until(c.notBefore)), c.stopped
+		wait := time.Until(c.notBefore)
+		stopped := c.stopped
 		c.mu.Unlock()
 		if stopped != nil || wait <= 0 {
 			return stopped
@@ -104,7 +126,8 @@ func (c *Client) await(ctx context.Context, until time.Time) error {
 func (c *Client) post(ctx context.Context, path string, body []byte, accept func([]byte) error) *failure {
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.url.JoinPath(path).String(), bytes.NewReader(body))
+	address := c.endpoint.url.JoinPath(path).String()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return &failure{text: "OPENAI_BASE_URL does not make a valid request", general: true}
 	}
@@ -125,7 +148,8 @@ func (c *Client) post(ctx context.Context, path string, body []byte, accept func
 		return c.refused(resp, data)
 	}
 	if err := accept(data); err != nil {
-		return &failure{text: fmt.Sprintf("the model endpoint sent %q, %v", c.endpoint.quote(string(data)), err), passing: true}
+		text := fmt.Sprintf("the model endpoint sent %q, %v", c.endpoint.quote(string(data)), err)
+		return &failure{text: text, passing: true}
 	}
 	return nil
 }
@@ -133,7 +157,8 @@ func (c *Client) post(ctx context.Context, path string, body []byte, accept func
 // broken explains a request that got no whole response.
 func (c *Client) broken(ctx context.Context, err error) *failure {
 	if ctx.Err() != nil {
-		return &failure{text: fmt.Sprintf("the model gave no answer within %s: raise --timeout", c.cfg.Timeout), passing: true}
+		text := fmt.Sprintf("the model gave no answer within %s: raise --timeout", c.cfg.Timeout)
+		return &failure{text: text, passing: true}
 	}
 	op, isOp := errors.AsType[*net.OpError](err)
 	// Only the innermost error is shown: the outer ones hold the address.
@@ -144,11 +169,13 @@ func (c *Client) broken(ctx context.Context, err error) *failure {
 	if isOp && (op.Op == "read" || op.Op == "write") || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return &failure{text: "the model endpoint broke the connection: " + cause, passing: true}
 	}
-	return &failure{text: "cannot reach the model endpoint: " + cause + "; check OPENAI_BASE_URL", passing: true, general: true}
+	text := "cannot reach the model endpoint: " + cause + "; check OPENAI_BASE_URL"
+	return &failure{text: text, passing: true, general: true}
 }
 
 // badSetting matches what servers say of a model or parameter that they lack.
-var badSetting = regexp.MustCompile(`(?i)model_not_found|unsupported_(parameter|value)|(invalid|unknown|no such) model|not a valid model|model\b.{0,100}(not found|not exist)|response_format`)
+var badSetting = regexp.MustCompile(`(?i)model_not_found|unsupported_(parameter|value)|(invalid|unknown|no such) model|` +
+	`not a valid model|model\b.{0,100}(not found|not exist)|response_format`)
 
 // tooLong matches the refusal of one long request, which may name the response
 // format among what it counted.
@@ -162,7 +189,8 @@ func (c *Client) refused(resp *http.Response, data []byte) *failure {
 	}
 	code := resp.StatusCode
 	f := &failure{text: fmt.Sprintf("the model endpoint answered HTTP %d %s", code, http.StatusText(code))}
-	if said = c.endpoint.quote(said); said != "" {
+	said = c.endpoint.quote(said)
+	if said != "" {
 		f.text += ": " + said
 	}
 	cure := ""
@@ -172,14 +200,16 @@ func (c *Client) refused(resp *http.Response, data []byte) *failure {
 	case code == http.StatusPaymentRequired, bytes.Contains(data, []byte("insufficient_quota")):
 		cure = "check the account's credit"
 	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= 500:
-		f.passing, f.retryAfter = true, retryAfter(resp.Header.Get("Retry-After"))
+		f.passing = true
+		f.retryAfter = retryAfter(resp.Header.Get("Retry-After"))
 	case code < 400, code == http.StatusNotFound, code == http.StatusMethodNotAllowed:
 		cure = "check --model, and OPENAI_BASE_URL, which usually ends in /v1"
 	case badSetting.Match(data) && !tooLong.Match(data):
 		cure = "check --model and its settings"
 	}
 	if cure != "" {
-		f.text, f.general = f.text+"; "+cure, true
+		f.text += "; " + cure
+		f.general = true
 	}
 	return f
 }

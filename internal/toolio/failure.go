@@ -125,7 +125,11 @@ func isErrorObject(v map[string]any) bool {
 	if v["success"] == false || v["ok"] == false || v["isError"] == true || v["is_error"] == true {
 		return true
 	}
-	for _, key := range []string{"error", "Error", "error_message", "errorMessage"} {
+	errorKeys := []string{"error", "Error"}
+	if !isRecord(v) {
+		errorKeys = append(errorKeys, messageKeys...)
+	}
+	for _, key := range errorKeys {
 		// Beside other fields, a number may be a measurement's error.
 		if _, number := v[key].(json.Number); !number && isSet(v[key]) {
 			return true
@@ -135,9 +139,37 @@ func isErrorObject(v map[string]any) bool {
 	if !hasOnly(v, reportKeys...) || isSet(v["data"]) {
 		return false
 	}
+	return hasFailedStatus(v) || isSet(v["error"]) || isSet(v["errors"])
+}
+
+func hasFailedStatus(v map[string]any) bool {
 	status, _ := v["status"].(string)
-	failed := slices.Contains([]string{"error", "fail", "failed", "failure"}, strings.ToLower(status))
-	return failed || isSet(v["error"]) || isSet(v["errors"])
+	return slices.Contains([]string{"error", "fail", "failed", "failure"}, strings.ToLower(status))
+}
+
+var (
+	// messageKeys may report a failure, or be a record's own data, as in a log entry.
+	messageKeys = []string{"error_message", "errorMessage"}
+	idKey       = regexp.MustCompile(`^(?i:(.*_)?id)$|[a-z](Id|ID)$`)
+	// aboutCall matches the keys that describe a call or its error, such as requestId and stackTrace.
+	aboutCall = regexp.MustCompile(`(?i)^(err|request|trace|correlation|stack)`)
+)
+
+// isRecord reports whether an object has an id and other data of its own, and
+// no status or error code that marks a failure.
+func isRecord(v map[string]any) bool {
+	var hasID, hasData bool
+	for key, field := range v {
+		switch {
+		case field == nil || aboutCall.MatchString(key) || slices.Contains(reportKeys, key):
+		case idKey.MatchString(key):
+			hasID = true
+		default:
+			hasData = true
+		}
+	}
+	marked := hasFailedStatus(v) || isSet(v["error_code"]) || isSet(v["errorCode"]) || isSet(v["errors"])
+	return hasID && hasData && !marked
 }
 
 // isSet reports whether a field for errors holds one.

@@ -2,19 +2,13 @@ package toolio
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -27,13 +21,9 @@ func Read(path string) ([]trace.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	lineAt := func(offset int64) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
-		return nil, fmt.Errorf("%s:%d: invalid JSON: %w", path, lineAt(syntax.Offset), syntax)
-	}
 	root, err := jsonval.Decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if fault, ok := errors.AsType[*jsonval.Error](err); ok {
+		return nil, fmt.Errorf("%s:%d: %w", path, fault.Line, fault)
 	}
 	list, pointer, err := findList(root)
 	if err != nil {
@@ -48,22 +38,19 @@ func Read(path string) ([]trace.Tool, error) {
 			err = fmt.Errorf("got a second, different tool named %.60q, want each name once", t.Name)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: tool %d: %w", path, lineAt(offsetOf(data, fmt.Sprintf("%s/%d", pointer, i))), i+1, err)
+			line := lineOf(data, fmt.Sprintf("%s/%d", pointer, i))
+			return nil, fmt.Errorf("%s:%d: tool %d: %w", path, line, i+1, err)
 		}
 		if !repeated {
-			seen[t.Name], tools = t, append(tools, t)
+			seen[t.Name] = t
+			tools = append(tools, t)
 		}
 	}
 	return tools, nil
 }
 
 func readText(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxSize+1))
+	data, err := textfile.Read(path, maxSize)
 	switch {
 	case err != nil:
 		return nil, err
@@ -85,7 +72,8 @@ func findList(v any) (list []any, pointer string, err error) {
 			return nil, "", errors.New("got an error response, want the result of tools/list")
 		}
 		if object[key] != nil {
-			v, pointer = object[key], pointer+"/"+key
+			v = object[key]
+			pointer += "/" + key
 		}
 	}
 	list, ok := v.([]any)
@@ -98,13 +86,13 @@ func findList(v any) (list []any, pointer string, err error) {
 	return list, pointer, nil
 }
 
-// offsetOf returns where the first token of the value at pointer ends.
-func offsetOf(data []byte, pointer string) int64 {
-	dec := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+// lineOf returns the line on which the value at pointer starts.
+func lineOf(data []byte, pointer string) int {
+	dec := jsonval.NewDecoder(data)
 	for string(dec.StackPointer()) != pointer {
 		if _, err := dec.ReadToken(); err != nil {
-			return 0
+			return 1
 		}
 	}
-	return dec.InputOffset()
+	return 1 + bytes.Count(data[:dec.InputOffset()], []byte("\n"))
 }

@@ -9,6 +9,8 @@
 //	{"content": [], "structuredContent": {"result": [{"id": 1}, {"id": 2}]}}
 //
 // [Failure] then says whether that value reports a failure.
+//
+// It may import trace and the other shared packages, and neither half.
 package toolio
 
 import (
@@ -23,7 +25,8 @@ import (
 // A Result is a tool's answer, out of its wrappings.
 type Result struct {
 	Value any
-	// Error is set, in place of Value, if the protocol marks the call as failed.
+	// Error is set, in place of Value, if the protocol marks the call as failed,
+	// or if an error text stands beside structured content that looks fine.
 	Error string
 }
 
@@ -80,7 +83,12 @@ func Envelope(result map[string]any) Result {
 		return Result{Error: cmp.Or(reason, "the tool failed and gave no reason")}
 	}
 	if structured != nil {
-		return Value(unwrap(structured, blocks))
+		value := unwrap(structured, blocks)
+		// If the text only repeats the value, the value is judged like any other.
+		if text := blockText(blocks); isErrorText(text) && value != any(text) && !isError(value) {
+			return Result{Error: text}
+		}
+		return Value(value)
 	}
 	return Value(blockValues(blocks))
 }

@@ -1,6 +1,7 @@
 package toolio
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -143,5 +144,29 @@ func TestHandsOver(t *testing.T) {
 		"get_transfer_total": false, "get_task_personnel": false,
 	} {
 		assert.Equal(t, want, HandsOver(name), name)
+	}
+}
+
+func TestErrorTextBesideStructuredContentIsAFailure(t *testing.T) {
+	const envelope = `{"content":[{"type":"text","text":"%s"}],"structuredContent":{"id":7,"status":"paid"}}`
+	assert.Equal(t, Result{Error: "Error: declined"}, Content(fmt.Sprintf(envelope, "Error: declined")))
+	for _, text := range []string{"Paid.", "Error: none."} {
+		assert.Empty(t, Content(fmt.Sprintf(envelope, text)).Error, text)
+	}
+}
+
+func TestRecordMayHoldAnErrorMessage(t *testing.T) {
+	for output, fails := range map[string]bool{
+		`{"id":7,"host":"db1","error_message":"disk full"}`:                   false,
+		`{"ticketId":"T-1","title":"Crash","errorMessage":"disk full"}`:       false,
+		`{"error_message":"disk full"}`:                                       true,
+		`{"id":7,"error_message":"not found"}`:                                true,
+		`{"id":null,"host":"db1","error_message":"not found"}`:                true,
+		`{"id":7,"host":"db1","error_message":"disk full","status":"failed"}`: true,
+		`{"id":7,"host":"db1","error_message":"disk full","success":false}`:   true,
+		`{"id":7,"host":"db1","error_message":"disk full","error_code":28}`:   true,
+		`{"requestId":"r1","errorType":"KeyError","errorMessage":"no","a":1}`: true,
+	} {
+		assert.Equal(t, fails, Failure("", nil, decode(t, output)) != "", output)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 
 	"github.com/tracebench/tracebench/datasets/internal/source"
+	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
 // A resolver replaces the references that a corpus writes inside strings.
@@ -15,30 +16,11 @@ type resolver struct {
 }
 
 func (r *resolver) object(args map[string]any) map[string]any {
-	out := make(map[string]any, len(args))
-	for key, v := range args {
-		out[key] = r.value(v)
-	}
-	return out
+	return jsonval.Map(args, r.leaf).(map[string]any)
 }
 
-func (r *resolver) value(v any) any {
-	switch v := v.(type) {
-	case string:
-		return r.text(v)
-	case map[string]any:
-		return r.object(v)
-	case []any:
-		out := make([]any, len(v))
-		for i, item := range v {
-			out[i] = r.value(item)
-		}
-		return out
-	}
-	return v
-}
-
-func (r *resolver) text(s string) any {
+func (r *resolver) leaf(v any) any {
+	s, _ := v.(string)
 	var parts []any
 	done := 0
 	for _, m := range r.pattern.FindAllStringIndex(s, -1) {
@@ -55,7 +37,7 @@ func (r *resolver) text(s string) any {
 	}
 	switch {
 	case parts == nil:
-		return s
+		return v
 	case done < len(s):
 		parts = append(parts, s[done:])
 	case len(parts) == 1:

@@ -28,5 +28,5 @@ const (
 	ErrCalls    LimitError = "the trace has more than the limit of 100,000 calls"
 )
 
-// TooDeep goes by the text, since neither JSON library exports this error.
+// TooDeep goes by the text, since the JSON library does not export this error.
 func TooDeep(err error) bool { return strings.Contains(err.Error(), "exceeded max depth") }

@@ -29,7 +29,7 @@ func (b *Builder) Say(role, text string) {
 
 // Call adds a call and returns its index.
 func (b *Builder) Call(tool string, args map[string]any) int {
-	call := &trace.Call{Tool: tool, Args: b.mask(args).(map[string]any)}
+	call := &trace.Call{Tool: tool, Args: jsonval.Map(args, b.mask).(map[string]any)}
 	b.Record.Trace.Events = append(b.Record.Trace.Events, trace.Event{Call: call})
 	b.Calls++
 	return b.Calls - 1
@@ -38,31 +38,19 @@ func (b *Builder) Call(tool string, args map[string]any) int {
 // mask numbers tokens by first use, taking keys in sorted order. The numbers
 // then follow from what a method sees anyway, and say nothing of a producer.
 func (b *Builder) mask(v any) any {
-	switch v := v.(type) {
-	case Ref:
-		if b.tokens == nil {
-			b.tokens = map[Ref]string{}
-		}
-		if b.tokens[v] == "" {
-			b.tokens[v] = "k" + strconv.Itoa(len(b.tokens)+1)
-		}
-		b.Uses++
-		b.Record.Key.Edges = append(b.Record.Key.Edges, trace.Edge{Producer: v.Call, Consumer: b.Calls})
-		return trace.Mask(b.tokens[v])
-	case []any:
-		out := make([]any, len(v))
-		for i, item := range v {
-			out[i] = b.mask(item)
-		}
-		return out
-	case map[string]any:
-		out := make(map[string]any, len(v))
-		for _, key := range jsonval.Keys(v) {
-			out[key] = b.mask(v[key])
-		}
-		return out
+	ref, ok := v.(Ref)
+	if !ok {
+		return v
 	}
-	return v
+	if b.tokens == nil {
+		b.tokens = map[Ref]string{}
+	}
+	if b.tokens[ref] == "" {
+		b.tokens[ref] = "k" + strconv.Itoa(len(b.tokens)+1)
+	}
+	b.Uses++
+	b.Record.Key.Edges = append(b.Record.Key.Edges, trace.Edge{Producer: ref.Call, Consumer: b.Calls})
+	return trace.Mask(b.tokens[ref])
 }
 
 // Done returns the record with its answer key.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 // stored returns the file's bytes as they are stored.
@@ -58,7 +58,7 @@ func (f File) open() (io.Reader, func(), error) {
 		done()
 		return nil, nil, f.Error(damaged(err))
 	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), done, nil
+	return textfile.NewReader(r), done, nil
 }
 
 func damaged(err error) error {

@@ -9,6 +9,8 @@ import (
 	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
 // IsLines reports whether the file is JSON Lines, even with a bad first line.
@@ -75,13 +77,10 @@ func (f File) finite(text []byte) []byte {
 	})
 }
 
-func newDecoder(text []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-}
-
 // split yields the records in doc, and reports whether to go on.
 func split(doc Line, whole func(Line) bool, yield func(Line, error) bool) bool {
-	dec, counted, number := newDecoder(doc.Text), 0, doc.Number
+	dec := jsonval.NewDecoder(doc.Text)
+	counted, number := 0, doc.Number
 	at := func(start, end int) Line {
 		start = max(start, counted)
 		number += bytes.Count(doc.Text[counted:start], []byte("\n"))
@@ -118,7 +117,7 @@ func split(doc Line, whole func(Line) bool, yield func(Line, error) bool) bool {
 }
 
 func isWhole(list []byte, whole func(Line) bool) bool {
-	dec := newDecoder(list)
+	dec := jsonval.NewDecoder(list)
 	if _, err := dec.ReadToken(); err != nil {
 		return false
 	}

@@ -87,25 +87,14 @@ func element(v any) any {
 func bounded(v any) any {
 	size := 0
 	var refs []any
-	var walk func(any)
-	walk = func(v any) {
+	jsonval.Walk(v, func(_ jsonval.Path, part any) bool {
 		size++
-		switch v := v.(type) {
-		case source.Ref:
-			if !slices.Contains(refs, any(v)) {
-				refs = append(refs, v)
-			}
-		case []any:
-			for _, item := range v {
-				walk(item)
-			}
-		case map[string]any:
-			for _, key := range jsonval.Keys(v) {
-				walk(v[key])
-			}
+		if _, ok := part.(source.Ref); ok && !slices.Contains(refs, part) {
+			refs = append(refs, part)
 		}
-	}
-	if walk(v); size > maxValue {
+		return true
+	})
+	if size > maxValue {
 		return derived(refs...)
 	}
 	return v

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/dates"
 	"github.com/tracebench/tracebench/internal/text/words"
 )
 
@@ -81,7 +82,7 @@ func Normal(v any) (string, bool) {
 		return jsonval.Key(b), true
 	}
 	text, ok := jsonval.Scalar(v)
-	if day, _, isDate := expr.ParseDate(text); isDate {
+	if day, _, isDate := dates.Parse(text); isDate {
 		return day.Format(time.DateOnly), true
 	}
 	return words.Fold(text), ok
@@ -109,29 +110,39 @@ func (s *Step) Find(normal string) []Place {
 // Visit calls f with each part of the output and each key of a table. The
 // place is valid only during the call.
 func (s *Step) Visit(f func(Place, any)) {
-	visit(Place{Hops: make([]Hop, 0, 8), Along: make([]any, 0, 8)}, s.Output, f)
+	var p Place
+	var keys []string
+	// leave goes back up to a depth. A table's key is visited after its element.
+	leave := func(depth int) {
+		for n := len(keys); n > depth; n-- {
+			if p.Hops[n-1].Table {
+				f(Place{Hops: p.Hops[:n], Along: p.Along[:n], Key: true}, keys[n-1])
+			}
+		}
+		keys = keys[:depth]
+		p = Place{Hops: p.Hops[:depth], Along: p.Along[:depth]}
+	}
+	jsonval.Walk(s.Output, func(path jsonval.Path, v any) bool {
+		if n := len(path); n > 0 {
+			leave(n - 1)
+			keys = append(keys, path[n-1].Key)
+			p = Place{Hops: append(p.Hops, generalise(path[n-1], v)), Along: append(p.Along, v)}
+		}
+		f(p, v)
+		return true
+	})
+	leave(0)
 }
 
-func visit(p Place, v any, f func(Place, any)) {
-	f(p, v)
-	into := func(h Hop, part any) Place { return Place{Hops: append(p.Hops, h), Along: append(p.Along, part)} }
-	switch v := v.(type) {
-	case []any:
-		for _, item := range v {
-			visit(into(Hop{List: true}, item), item, f)
-		}
-	case map[string]any:
-		for _, key := range jsonval.Keys(v) {
-			if !isData(key, v[key]) {
-				visit(into(Hop{Field: key}, v[key]), v[key], f)
-				continue
-			}
-			entry := into(Hop{Table: true}, v[key])
-			visit(entry, v[key], f)
-			entry.Key = true
-			f(entry, key)
-		}
+// generalise drops the index or the identifier from a step that leads to v.
+func generalise(step jsonval.Step, v any) Hop {
+	switch {
+	case step.InList:
+		return Hop{List: true}
+	case isData(step.Key, v):
+		return Hop{Table: true}
 	}
+	return Hop{Field: step.Key}
 }
 
 // IsCategory reports whether a value is a flag or a word such as a status.

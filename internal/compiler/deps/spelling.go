@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
+	"github.com/tracebench/tracebench/internal/text/dates"
 	"github.com/tracebench/tracebench/internal/text/words"
 )
 
@@ -50,10 +50,12 @@ func (b phrasebook) note(text string, calls int) {
 	numbered := -1
 	for _, w := range words.Split(text) {
 		if len(recent) == maxPhrase {
-			recent, numbered = slices.Delete(recent, 0, 1), numbered-1
+			recent = slices.Delete(recent, 0, 1)
+			numbered--
 		}
 		if strings.ContainsFunc(w, unicode.IsDigit) {
-			w, numbered = cardinal(w), len(recent)
+			w = dates.Cardinal(w)
+			numbered = len(recent)
 		}
 		recent = append(recent, w)
 		if numbered < 0 {
@@ -70,17 +72,6 @@ func (b phrasebook) note(text string, calls int) {
 	}
 }
 
-// cardinal turns 20th into 20.
-func cardinal(w string) string {
-	switch suffix := strings.TrimLeft(w, "0123456789"); suffix {
-	case "st", "nd", "rd", "th":
-		if suffix != w {
-			return strings.TrimSuffix(w, suffix)
-		}
-	}
-	return w
-}
-
 // saidBefore reports whether some spelling of a folded value was given before a call.
 func (l *ledger) saidBefore(call int, value string) bool {
 	if len(l.said)+len(l.preface.said) == 0 {
@@ -93,21 +84,8 @@ func (l *ledger) saidBefore(call int, value string) bool {
 	})
 }
 
-// parseDay tests the length first, because a failed parse is slow.
-func parseDay(value string) (time.Time, bool) {
-	if len(value) != len(time.DateOnly) {
-		return time.Time{}, false
-	}
-	day, err := time.Parse(time.DateOnly, value)
-	return day, err == nil
-}
-
 func spellings(value string) []string {
-	if day, ok := parseDay(value); ok {
-		var all []string
-		for _, layout := range []string{"January2", "Jan2", "2January", "2Jan", "2ofJanuary", "122006", "212006", "01022006", "02012006", "20060102"} {
-			all = append(all, strings.ToLower(day.Format(layout)))
-		}
+	if all := dates.Spellings(value); all != nil {
 		return all
 	}
 	if strings.Contains(value, ".") {
@@ -120,5 +98,6 @@ func spellings(value string) []string {
 		bare.WriteString(w)
 	}
 	// An order W-1042 is also just 1042.
-	return []string{bare.String(), strings.TrimLeftFunc(bare.String(), func(r rune) bool { return !unicode.IsDigit(r) })}
+	number := strings.TrimLeftFunc(bare.String(), func(r rune) bool { return !unicode.IsDigit(r) })
+	return []string{bare.String(), number}
 }

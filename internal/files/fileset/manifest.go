@@ -1,13 +1,13 @@
 package fileset
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 const (
@@ -43,7 +43,7 @@ type entry struct {
 // readManifest returns one with nil Files if the folder has none.
 func readManifest(dir string, kind Kind) (manifest, error) {
 	path := filepath.Join(dir, kind.manifestName())
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path, textfile.NoLimit)
 	if errors.Is(err, fs.ErrNotExist) {
 		return manifest{}, nil
 	}
@@ -51,7 +51,7 @@ func readManifest(dir string, kind Kind) (manifest, error) {
 		return manifest{}, err
 	}
 	var m manifest
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &m); err != nil {
+	if err := json.Unmarshal(data, &m); err != nil {
 		return manifest{}, fmt.Errorf("%s: %w; restore it, or delete it and pass --force", path, err)
 	}
 	if m.Format != manifestFormat || m.Version != manifestVersion {
