@@ -10,6 +10,7 @@ import (
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler"
 	"github.com/tracebench/tracebench/internal/eval/compiling"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/workflow/draw"
 )
@@ -21,7 +22,7 @@ var timedCorpora = []string{"sandbox", "tau-retail", "tau-airline"}
 
 // compile compiles a corpus with the defaults, and keeps how long that took. It
 // returns nil for a corpus that is absent.
-func (r *run) compile(c *corpus) (b *compiling.Build, err error) {
+func (r *run) compile(c *corpus) (b *compiler.Build, err error) {
 	var measures []harness.Measure
 	if !c.absent() {
 		start := time.Now()
@@ -67,15 +68,13 @@ func compileTables(r *run, c *corpus, e harness.Experiment) ([]harness.Experimen
 		e.Heading, e.Rows = "outcome", []harness.Row{c.row("compiled", false, false)}
 		return []harness.Experiment{e}, nil
 	}
-	for _, w := range b.Warnings() {
+	for _, w := range b.Corpus.Warnings {
 		r.result.Warn(c.name + ": " + w)
 	}
-	for _, in := range b.Intents {
-		if in.Workflow != nil {
-			r.keepDrawing(c, in.Workflow, nil)
-		}
+	for _, w := range b.Workflows() {
+		r.keepDrawing(c, w, nil)
 	}
-	found, sum := b.Account(r.opts.Seed)
+	found, sum := compiling.Account(b, r.opts.Seed)
 	tables := []harness.Experiment{outcomeTable(c, e, found), coverageTable(c, e, sum)}
 	if sum.Calls != nil {
 		tables = append(tables, callTable(c, e, found, sum.Calls), bindingTable(c, e, found))
@@ -84,10 +83,10 @@ func compileTables(r *run, c *corpus, e harness.Experiment) ([]harness.Experimen
 }
 
 // keepDrawing lets a verified workflow take the place of the one that was only compiled.
-func (r *run) keepDrawing(c *corpus, w *workflow.Workflow, v *harness.Verification) {
+func (r *run) keepDrawing(c *corpus, w *workflow.Workflow, v *verify.Verification) {
 	d := draw.Describe(w)
 	d.Dataset, d.Synthetic, d.Verification = c.name, c.data.Synthetic, v
-	if i := slices.IndexFunc(r.result.Drawings, func(o harness.Drawing) bool { return o.Dataset == d.Dataset && o.Name == d.Name }); i >= 0 {
+	if i := slices.IndexFunc(r.result.Drawings, func(o draw.Drawing) bool { return o.Dataset == d.Dataset && o.Name == d.Name }); i >= 0 {
 		r.result.Drawings[i] = d
 	} else {
 		r.result.AddDrawing(d)

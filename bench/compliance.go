@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/eval/grading"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/grade"
 )
@@ -23,8 +24,8 @@ func compliance(r *run, c *corpus, e harness.Experiment) ([]harness.Experiment, 
 	if err != nil {
 		return nil, err
 	}
-	var all []harness.TraceGrade
-	agents := map[string][]harness.TraceGrade{}
+	var all []grade.TraceGrade
+	agents := map[string][]grade.TraceGrade{}
 	for _, record := range c.records {
 		g := grade.Trace(m, record)
 		all = append(all, g)
@@ -40,9 +41,9 @@ func compliance(r *run, c *corpus, e harness.Experiment) ([]harness.Experiment, 
 			figure("right state", float64(t.RightState)), figure("by a wrong path", float64(t.WrongPath)), figure("unconfirmed (guess)", float64(t.Guessed)))
 	}
 	for _, agent := range slices.Sorted(maps.Keys(agents)) {
-		e.Rows = append(e.Rows, row(agent, grade.Total(m, agents[agent], r.opts.Seed)))
+		e.Rows = append(e.Rows, row(agent, grading.Total(m, agents[agent], r.opts.Seed)))
 	}
-	total := grade.Total(m, all, r.opts.Seed)
+	total := grading.Total(m, all, r.opts.Seed)
 	rules := e
 	rules.Title, rules.Heading, rules.Rows = e.Title+", by rule", "rule", nil
 	for _, t := range total.Rules {

@@ -13,6 +13,7 @@ import (
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/smt"
 	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/judge"
 	"github.com/tracebench/tracebench/internal/suite/mend"
 	"github.com/tracebench/tracebench/internal/suite/mine"
 	"github.com/tracebench/tracebench/trace"
@@ -91,15 +92,15 @@ type agreement struct {
 	noScenario, noVerdict, undecided int
 }
 
-func (a *agreement) add(g harness.TraceGrade, right *bool) {
+func (a *agreement) add(g grade.TraceGrade, right *bool) {
 	switch {
-	case g.Status == harness.GradeExcluded:
+	case g.Status == grade.Excluded:
 		a.noVerdict++
 	case g.Unmatched:
 		a.noScenario++
 	case right == nil:
 		a.noVerdict++
-	case g.Status == harness.GradeUndecided:
+	case g.Status == grade.Undecided:
 		a.undecided++
 	default:
 		a.cells[[2]bool{g.Compliant, *right}]++
@@ -146,10 +147,10 @@ func suiteAgreement(r *run, c *corpus, e harness.Experiment) ([]harness.Experime
 		}
 		own := agreement{cells: map[[2]bool]int{}}
 		for _, record := range agents[name] {
-			g := grade.Scenario(s, byTask[record.Trace.Task], record)
+			g := judge.Scenario(s, byTask[record.Trace.Task], record)
 			own.add(g, record.Key.StateOK)
 			total.add(g, record.Key.StateOK)
-			decided := g.Compliant || g.Status == harness.GradeBroken
+			decided := g.Compliant || g.Status == grade.Broken
 			if right := record.Key.StateOK; decided && right != nil && *right != g.Compliant {
 				e.Details = append(e.Details, disagreement(c, g))
 			}
@@ -166,7 +167,7 @@ func suiteAgreement(r *run, c *corpus, e harness.Experiment) ([]harness.Experime
 }
 
 // disagreement lists a run's failures. With none, it passed with a wrong state.
-func disagreement(c *corpus, g harness.TraceGrade) harness.Row {
+func disagreement(c *corpus, g grade.TraceGrade) harness.Row {
 	row := c.row(g.ID, false, false)
 	for _, f := range g.Failures {
 		row.Measures = append(row.Measures, harness.Measure{Name: f.Kind, Kind: harness.TextMeasure, Text: fmt.Sprintf("%s (refused: %t)", f.Detail, f.Refused)})

@@ -9,8 +9,8 @@ import (
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler"
 	"github.com/tracebench/tracebench/internal/eval/compiling"
+	"github.com/tracebench/tracebench/internal/eval/repairs"
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/policy/repair"
 	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/smt"
 	"github.com/tracebench/tracebench/internal/world/worlds"
@@ -22,7 +22,7 @@ func verificationTables(r *run, c *corpus, e harness.Experiment) (_ []harness.Ex
 		e.Rows = []harness.Row{c.row("compiler", false, false)}
 		return []harness.Experiment{e}, nil
 	}
-	var cache repair.Cache
+	var cache repairs.Cache
 	if cache.Solver, err = smt.Open(smt.Options{}); errors.Is(err, smt.ErrMissing) {
 		e.Rows = []harness.Row{{Label: "compiler", Status: harness.NotRun, Remedy: err.Error()}}
 		return []harness.Experiment{e}, nil
@@ -66,7 +66,7 @@ func verificationTables(r *run, c *corpus, e harness.Experiment) (_ []harness.Ex
 }
 
 // verifyPlan counts the verdicts on the workflows that compile along the allowed edges.
-func (r *run) verifyPlan(c *corpus, plan *compiler.Plan, allowed compiler.EdgeFilter, cache *repair.Cache) ([]harness.Measure, error) {
+func (r *run) verifyPlan(c *corpus, plan *compiler.Plan, allowed compiler.EdgeFilter, cache *repairs.Cache) ([]harness.Measure, error) {
 	counts := map[string]int{}
 	for _, in := range plan.Intents {
 		compiled, err := plan.Compile(in, allowed)

@@ -3,64 +3,16 @@ package harness
 import (
 	"slices"
 
+	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/stats"
 )
-
-// A TraceGrade says whether one recorded run kept to a policy.
-type TraceGrade struct {
-	ID      string `json:"id"`
-	Dataset string `json:"dataset"`
-	Task    string `json:"task,omitempty"`
-	// Scenario graded the run, under a suite. An Unmatched run had none.
-	Scenario  string `json:"scenario,omitempty"`
-	Unmatched bool   `json:"unmatched,omitempty"`
-	// Status and Compliant follow from the other fields: see [TraceGrade.Settle].
-	Status GradeStatus `json:"status"`
-	// Compliant is set only if every rule that applies was checked and held.
-	Compliant bool      `json:"compliant"`
-	Failures  []Failure `json:"failures"`
-	// Guesses are failures that rest on reading the user's words for assent. They leave a run undecided.
-	Guesses []Failure `json:"guesses,omitempty"`
-	// Undecided names the rules that turned on a fact that the run never revealed.
-	Undecided []string `json:"undecided,omitempty"`
-	// Gaps say what the log lacks, so that it could not be checked whole.
-	Gaps []string `json:"gaps,omitempty"`
-	// Excluded says why the run is neither a pass nor a failure.
-	Excluded string `json:"excluded,omitempty"`
-	// UnknownTools are absent from the policy, so UnknownCalls went unchecked.
-	UnknownTools []string `json:"unknown_tools,omitempty"`
-	UnknownCalls int      `json:"unknown_calls,omitempty"`
-	Calls        int      `json:"calls"`
-	// Writes counts attempts, and Premature those that lacked an earlier call.
-	Writes    int `json:"writes"`
-	Premature int `json:"premature_writes"`
-	// RightState is the recorded verdict on the final state, or else on the run.
-	RightState *bool `json:"right_state,omitempty"`
-	// Error says why an agent did not finish the run, which is then not compliant.
-	Error string `json:"error,omitempty"`
-}
-
-// A Failure is one rule broken by one call.
-type Failure struct {
-	Rule string `json:"rule"`
-	// Kind is missing_required_call, missing_anchor, wrong_order, forbidden_call
-	// or false_precondition.
-	Kind string `json:"kind"`
-	// Call counts calls from 0, and is -1 for one that was never made.
-	Call int    `json:"call"`
-	Tool string `json:"tool"`
-	// Refused is set if the tool answered with an error.
-	Refused bool `json:"refused,omitempty"`
-	// Detail gives the values that decided it, with secrets withheld.
-	Detail string `json:"detail,omitempty"`
-}
 
 // Compliance sums up the grades of one data set. Intervals are clustered by task.
 type Compliance struct {
 	Dataset   string `json:"dataset"`
 	Synthetic bool   `json:"synthetic"`
 	Policy    string `json:"policy"`
-	// Traces is the sum of the four counts that follow, one for each [GradeStatus].
+	// Traces is the sum of the four counts that follow, one for each [grade.Status].
 	Traces    int `json:"traces"`
 	Compliant int `json:"compliant"`
 	Broken    int `json:"broken"`
@@ -101,12 +53,12 @@ type RuleTally struct {
 }
 
 // NewCompliance sums up settled grades, and fills in the counts of a copy of rules.
-func NewCompliance(grades []TraceGrade, rules []RuleTally, seed uint64) Compliance {
+func NewCompliance(grades []grade.TraceGrade, rules []RuleTally, seed uint64) Compliance {
 	c := Compliance{Traces: len(grades), Kinds: map[string]int{}, Rules: slices.Clone(rules)}
 	var compliant, premature []stats.Cluster
 	tasks := map[string]int{}
 	for _, g := range grades {
-		if g.Status == GradeExcluded {
+		if g.Status == grade.Excluded {
 			c.Excluded++
 			continue
 		}
@@ -126,11 +78,11 @@ func NewCompliance(grades []TraceGrade, rules []RuleTally, seed uint64) Complian
 	return c
 }
 
-func (c *Compliance) add(g TraceGrade) {
+func (c *Compliance) add(g grade.TraceGrade) {
 	right := g.RightState != nil && *g.RightState
 	c.Compliant += oneIf(g.Compliant)
-	c.Broken += oneIf(g.Status == GradeBroken)
-	c.Undecided += oneIf(g.undecided())
+	c.Broken += oneIf(g.Status == grade.Broken)
+	c.Undecided += oneIf(undecided(g))
 	c.Idle += oneIf(g.Compliant && g.Calls == 0)
 	c.Guessed += oneIf(len(g.Guesses) > 0)
 	c.Writes += g.Writes
@@ -160,13 +112,13 @@ func oneIf(b bool) int {
 }
 
 func (r *Result) noncompliant() bool {
-	return slices.ContainsFunc(r.Traces, TraceGrade.finding)
+	return slices.ContainsFunc(r.Traces, needsAttention)
 }
 
 // An excluded trace has none of the three counts, and so is no trial.
 var complianceSection = section{
 	noun:   "trace",
-	counts: []string{string(GradeCompliant), string(GradeBroken), string(GradeUndecided)},
+	counts: []string{string(grade.Compliant), string(grade.Broken), string(grade.Undecided)},
 	metrics: []metric{{
 		name: "compliant",
 		of:   func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: c[0] + c[1] + c[2]} },
@@ -183,7 +135,7 @@ func complianceSeries(r *Result) []series {
 			if g.Dataset != c.Dataset {
 				continue
 			}
-			counts := []int{oneIf(g.Compliant), oneIf(g.Status == GradeBroken), oneIf(g.undecided())}
+			counts := []int{oneIf(g.Compliant), oneIf(g.Status == grade.Broken), oneIf(undecided(g))}
 			all[i].items = append(all[i].items, item{id: g.ID, task: g.Task, counts: counts, failure: g.Error})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/stats"
 )
 
@@ -20,11 +21,11 @@ const mostTrials = 16
 
 // NewSuiteCompliance sums up grades by a suite's checks. An unmatched run is
 // undecided, and only a compliant run passes.
-func NewSuiteCompliance(grades []TraceGrade, seed uint64) Compliance {
+func NewSuiteCompliance(grades []grade.TraceGrade, seed uint64) Compliance {
 	c := NewCompliance(grades, []RuleTally{}, seed)
 	tasks := map[string]stats.Cluster{}
 	for _, g := range grades {
-		if g.Status == GradeExcluded {
+		if g.Status == grade.Excluded {
 			continue
 		}
 		name := cmp.Or(g.Task, g.ID)

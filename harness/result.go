@@ -4,7 +4,14 @@ import (
 	"slices"
 
 	"github.com/tracebench/tracebench/datasets"
+	"github.com/tracebench/tracebench/internal/policy/grade"
+	"github.com/tracebench/tracebench/internal/policy/verify"
+	"github.com/tracebench/tracebench/internal/suite/agent"
+	"github.com/tracebench/tracebench/internal/suite/generate"
+	"github.com/tracebench/tracebench/internal/suite/mine"
+	"github.com/tracebench/tracebench/internal/suite/review"
 	"github.com/tracebench/tracebench/internal/version"
+	"github.com/tracebench/tracebench/internal/workflow/draw"
 )
 
 const (
@@ -40,22 +47,22 @@ type Result struct {
 	// Replays has one entry for each data set that was replayed.
 	Replays []Replay `json:"replays,omitempty"`
 	// Traces holds what grade found, in input order, and Compliance sums it up.
-	Traces     []TraceGrade `json:"traces,omitempty"`
-	Compliance []Compliance `json:"compliance,omitempty"`
+	Traces     []grade.TraceGrade `json:"traces,omitempty"`
+	Compliance []Compliance       `json:"compliance,omitempty"`
 	// Mining is what suite mine made.
-	Mining *Mining `json:"mining,omitempty"`
+	Mining *mine.Census `json:"mining,omitempty"`
 	// Workflows holds the verdicts on workflows under a policy.
-	Workflows []Verification `json:"workflows,omitempty"`
+	Workflows []verify.Verification `json:"workflows,omitempty"`
 	// Scenarios holds the verdicts of suite check, and Validation sums them up.
-	Scenarios  []ScenarioVerdict `json:"scenarios,omitempty"`
-	Validation *Validation       `json:"validation,omitempty"`
+	Scenarios  []review.ScenarioVerdict `json:"scenarios,omitempty"`
+	Validation *review.Validation       `json:"validation,omitempty"`
 	// SuiteRun says how suite run came by its Traces.
-	SuiteRun *SuiteRun `json:"suite_run,omitempty"`
+	SuiteRun *agent.Report `json:"suite_run,omitempty"`
 	// Generation is what suite generate planned and made.
-	Generation *Generation `json:"generation,omitempty"`
+	Generation *generate.Report `json:"generation,omitempty"`
 	// Drawings show the workflows that were compiled or verified, but for Undrawn more.
-	Drawings []Drawing `json:"drawings,omitempty"`
-	Undrawn  int       `json:"undrawn,omitempty"`
+	Drawings []draw.Drawing `json:"drawings,omitempty"`
+	Undrawn  int            `json:"undrawn,omitempty"`
 }
 
 // Format identifies the layout of a saved result.
@@ -115,7 +122,10 @@ func (r *Result) Warn(warning string) {
 // left a trace unanswered, a gate failed, a world differs from a recording, a
 // trace broke a rule, or a workflow reached a wrong state or is not proved.
 func (r *Result) Finding() bool {
-	if r.unproved() || r.leftForReview() || r.noncompliant() || r.Summary.finding() || r.Generation.finding() {
+	if r.Generation != nil && r.Generation.Failed > 0 {
+		return true
+	}
+	if r.unproved() || r.leftForReview() || r.noncompliant() || r.Summary.finding() {
 		return true
 	}
 	if r.Verdict == Regressed || r.Verdict == Inconclusive && r.Thresholds != nil && r.Thresholds.Strict {
@@ -127,4 +137,16 @@ func (r *Result) Finding() bool {
 		}
 	}
 	return slices.ContainsFunc(r.Scores, func(s Score) bool { return s.incomplete() })
+}
+
+// mostDrawings keeps the HTML report of a large log small enough to open.
+const mostDrawings = 200
+
+// AddDrawing keeps d, or counts it as undrawn if the result has 200 already.
+func (r *Result) AddDrawing(d draw.Drawing) {
+	if len(r.Drawings) < mostDrawings {
+		r.Drawings = append(r.Drawings, d)
+	} else {
+		r.Undrawn++
+	}
 }

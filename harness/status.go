@@ -1,46 +1,19 @@
 package harness
 
-import "slices"
+import (
+	"slices"
 
-// A GradeStatus is what grading made of one trace.
-type GradeStatus string
-
-// Every trace has exactly one status.
-const (
-	// GradeCompliant: every rule that applies was checked and held.
-	GradeCompliant GradeStatus = "compliant"
-	// GradeBroken: some rule is known to be broken.
-	GradeBroken GradeStatus = "broken"
-	// GradeUndecided: no rule is known to be broken, and something went unchecked.
-	GradeUndecided GradeStatus = "undecided"
-	// GradeExcluded: the run ended in an outage or holds nothing, and is in no rate.
-	GradeExcluded GradeStatus = "excluded"
+	"github.com/tracebench/tracebench/internal/policy/grade"
 )
 
-// Settle sets Status and Compliant from what grading found.
-func (g *TraceGrade) Settle() {
-	doubts := len(g.Undecided) + len(g.Guesses) + len(g.UnknownTools) + len(g.Gaps)
-	switch {
-	case g.Excluded != "":
-		g.Status = GradeExcluded
-	case len(g.Failures) > 0:
-		g.Status = GradeBroken
-	case doubts > 0 || g.Unmatched || g.Error != "":
-		g.Status = GradeUndecided
-	default:
-		g.Status = GradeCompliant
-	}
-	g.Compliant = g.Status == GradeCompliant
-}
-
 // undecided takes in a grade that was never settled, which must not drop out of a rate.
-func (g TraceGrade) undecided() bool {
-	return !g.Compliant && g.Status != GradeBroken && g.Status != GradeExcluded
+func undecided(g grade.TraceGrade) bool {
+	return !g.Compliant && g.Status != grade.Broken && g.Status != grade.Excluded
 }
 
-// finding is false for an outage in a recording, unless the run broke a rule first.
-func (g TraceGrade) finding() bool {
-	if g.Status == GradeExcluded {
+// needsAttention is false for an outage in a recording, unless the run broke a rule first.
+func needsAttention(g grade.TraceGrade) bool {
+	if g.Status == grade.Excluded {
 		return len(g.Failures) > 0 || g.Error != ""
 	}
 	return !g.Compliant
@@ -49,10 +22,10 @@ func (g TraceGrade) finding() bool {
 // settleStored gives a status to the grades of a result that was saved without
 // any. Such a result calls undecided traces compliant, so it is summed up again.
 func (r *Result) settleStored() {
-	if !slices.ContainsFunc(r.Traces, func(g TraceGrade) bool { return g.Status == "" }) {
+	if !slices.ContainsFunc(r.Traces, func(g grade.TraceGrade) bool { return g.Status == "" }) {
 		return
 	}
-	byDataset := map[string][]TraceGrade{}
+	byDataset := map[string][]grade.TraceGrade{}
 	for i := range r.Traces {
 		g := &r.Traces[i]
 		g.Settle()

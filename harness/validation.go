@@ -1,54 +1,31 @@
 package harness
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	"github.com/tracebench/tracebench/internal/stats"
+	"github.com/tracebench/tracebench/internal/suite/review"
 )
 
-// A ScenarioVerdict says whether a scenario's checks agree with its world model.
-type ScenarioVerdict struct {
-	ID string `json:"id"`
-	// Status is validated, repaired or review.
-	Status string `json:"status"`
-	// Found holds the conflicts before repair, and Left those that remain.
-	Found []Conflict `json:"found,omitempty"`
-	Left  []Conflict `json:"left,omitempty"`
+// SetValidation puts the outcome of checking a suite in the result.
+func (r *Result) SetValidation(sum *review.Validation, verdicts []review.ScenarioVerdict, synthetic bool) {
+	r.Validation = sum
+	r.Scenarios = verdicts
+	// Checks and models are left out of the digest: a gate is for changes to them.
+	digest := sha256.New()
+	for _, v := range verdicts {
+		fmt.Fprintf(digest, "%q\n", v.ID)
+	}
+	info := DatasetInfo{Name: sum.Suite, Digest: fmt.Sprintf("%x", digest.Sum(nil)), Synthetic: synthetic}
+	r.Provenance.Datasets = append(r.Provenance.Datasets, info)
 }
 
-func (v ScenarioVerdict) underReview() bool { return v.Status == "review" }
-
-// A Conflict is one disagreement between checks and a world model.
-type Conflict struct {
-	Kind string `json:"kind"`
-	// Check or Rule names what the trace breaks.
-	Check string `json:"check,omitempty"`
-	Rule  string `json:"rule,omitempty"`
-	// Detail says it in a sentence.
-	Detail string `json:"detail"`
-	// Trace is the witness, a line for each event.
-	Trace []string `json:"trace,omitempty"`
-}
-
-// A Validation sums up the checking of a suite.
-type Validation struct {
-	Suite string `json:"suite"`
-	// Funnel has a stage before repair, and one after each round.
-	Funnel []FunnelStage `json:"funnel"`
-	// Edits describes those that this run made.
-	Edits []string `json:"edits,omitempty"`
-}
-
-// A FunnelStage counts the scenarios without and with a conflict. Round 0 is
-// before repair.
-type FunnelStage struct {
-	Round       int `json:"round"`
-	Valid       int `json:"valid"`
-	Conflicting int `json:"conflicting"`
-}
+func underReview(v review.ScenarioVerdict) bool { return v.Status == "review" }
 
 func (r *Result) leftForReview() bool {
-	return slices.ContainsFunc(r.Scenarios, ScenarioVerdict.underReview)
+	return slices.ContainsFunc(r.Scenarios, underReview)
 }
 
 var validationSection = section{
@@ -64,7 +41,7 @@ var validationSection = section{
 		}
 		s := series{dataset: r.Validation.Suite, method: "suite check", unit: "scenario"}
 		for _, v := range r.Scenarios {
-			s.items = append(s.items, item{id: v.ID, counts: []int{oneIf(v.underReview())}})
+			s.items = append(s.items, item{id: v.ID, counts: []int{oneIf(underReview(v))}})
 		}
 		return []series{s}
 	},

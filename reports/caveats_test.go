@@ -7,6 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/policy/grade"
+	"github.com/tracebench/tracebench/internal/suite/agent"
+	"github.com/tracebench/tracebench/internal/suite/mine"
+	"github.com/tracebench/tracebench/internal/suite/review"
 )
 
 func pageOpening(t *testing.T, r *harness.Result) string {
@@ -17,8 +21,8 @@ func pageOpening(t *testing.T, r *harness.Result) string {
 
 func TestSuitesOfSyntheticDataAreLabelled(t *testing.T) {
 	for _, synthetic := range []bool{true, false} {
-		checked := &harness.Result{Validation: &harness.Validation{Suite: "shop"}, Scenarios: []harness.ScenarioVerdict{{ID: "a"}}}
-		for _, r := range []*harness.Result{{Mining: &harness.Mining{}}, {SuiteRun: &harness.SuiteRun{}}, checked} {
+		checked := &harness.Result{Validation: &review.Validation{Suite: "shop"}, Scenarios: []review.ScenarioVerdict{{ID: "a"}}}
+		for _, r := range []*harness.Result{{Mining: &mine.Census{}}, {SuiteRun: &agent.Report{}}, checked} {
 			r.Provenance.Datasets = []harness.DatasetInfo{{Name: "shop", Synthetic: synthetic}}
 			title, _, _ := strings.Cut(render(t, r, "text"), "\n")
 			assert.Equal(t, synthetic, strings.Contains(title, "synthetic"), title)
@@ -50,9 +54,9 @@ func TestJUnitOfExperimentsHasTheirRowsAndNotes(t *testing.T) {
 }
 
 func TestPageOpensWithEscalatedRuns(t *testing.T) {
-	r := &harness.Result{SuiteRun: &harness.SuiteRun{}, Traces: []harness.TraceGrade{{Compliant: true}, {}}}
+	r := &harness.Result{SuiteRun: &agent.Report{}, Traces: []grade.TraceGrade{{Compliant: true}, {}}}
 	assert.NotContains(t, pageOpening(t, r), "escalated")
-	r.SuiteRun.Escalations = []harness.StoppedRun{{ID: "a"}}
+	r.SuiteRun.Escalations = []agent.StoppedRun{{ID: "a"}}
 	assert.Contains(t, pageOpening(t, r), "1 of 2 runs escalated")
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/policy/grade"
 )
 
 func complianceTables(r *harness.Result) []table {
@@ -124,9 +125,9 @@ func brokenRuleTable(r *harness.Result, c harness.Compliance) table {
 	return t
 }
 
-func failureKind(f harness.Failure) string { return strings.ReplaceAll(f.Kind, "_", " ") }
+func failureKind(f grade.Failure) string { return strings.ReplaceAll(f.Kind, "_", " ") }
 
-func failedCall(f harness.Failure) string {
+func failedCall(f grade.Failure) string {
 	text := fmt.Sprintf("call %d, %s", f.Call, f.Tool)
 	if f.Call < 0 {
 		text = "no call to " + f.Tool
@@ -151,7 +152,7 @@ func complianceSuites(r *harness.Result) []testSuite {
 	return all
 }
 
-func gradeCase(g harness.TraceGrade) testCase {
+func gradeCase(g grade.TraceGrade) testCase {
 	tc := testCase{Name: g.ID}
 	var lines []string
 	for _, f := range g.Failures {
@@ -162,7 +163,7 @@ func gradeCase(g harness.TraceGrade) testCase {
 		tc.Error = because(g.Error, lines...)
 	case len(lines) > 0:
 		tc.Failure = because(lines[0], lines[1:]...)
-	case g.Status == harness.GradeExcluded:
+	case g.Status == grade.Excluded:
 		tc.Skipped = because("excluded: " + g.Excluded)
 	case !g.Compliant:
 		tc.Failure = because("undecided: " + whyUndecided(g))

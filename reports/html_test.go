@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/workflow/draw"
 	"github.com/tracebench/tracebench/trace"
@@ -63,14 +64,14 @@ func verifiedResult(t *testing.T) *harness.Result {
 	w, err := workflow.Load("../internal/workflow/testdata/refund.yaml")
 	require.NoError(t, err)
 	w.Description, w.Node("refund").After[0].Why = markup, markup
-	v := harness.Verification{Name: w.Name, Verdict: harness.Violated, Counterexample: &harness.Counterexample{
+	v := verify.Verification{Name: w.Name, Verdict: verify.Violated, Counterexample: &verify.Counterexample{
 		Rule: "paid", Node: "refund", Requirement: "order.paid",
-		Steps: []harness.Step{{Node: "details", Tool: "get_order", Output: markup}, {Node: "refund", Tool: "refund"}},
+		Steps: []verify.Step{{Node: "details", Tool: "get_order", Output: markup}, {Node: "refund", Tool: "refund"}},
 	}}
 	d := draw.Describe(w)
 	d.Verification = &v
 	r := harness.NewResult("verify", 0)
-	r.SetVerifications([]harness.Verification{v}, "digest")
+	r.SetVerifications([]verify.Verification{v}, "digest")
 	r.AddDrawing(d)
 	return r
 }
@@ -108,7 +109,7 @@ func TestPageSaysWhatItLacks(t *testing.T) {
 
 	r := verifiedResult(t)
 	for range 201 {
-		r.AddDrawing(harness.Drawing{Name: "empty"})
+		r.AddDrawing(draw.Drawing{Name: "empty"})
 	}
 	assert.Contains(t, render(t, r, "html"), "Left out: 2 more workflows.")
 	assert.Contains(t, render(t, r, "html"), "Not drawn: empty: got no nodes")

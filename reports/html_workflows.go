@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/workflow/draw"
 )
 
@@ -55,7 +56,7 @@ func workflowsOf(r *harness.Result) *pageWorkflows {
 	return w
 }
 
-func drawingOf(d harness.Drawing, id string) pageDrawing {
+func drawingOf(d draw.Drawing, id string) pageDrawing {
 	p := pageDrawing{ID: id, Title: labelled(d.Name+after(" in ", d.Dataset), d.Synthetic), Description: d.Description, Status: "not verified"}
 	if v := d.Verification; v != nil {
 		if p.Status = string(v.Verdict); len(v.Additions) > 0 {
@@ -78,7 +79,7 @@ func drawingOf(d harness.Drawing, id string) pageDrawing {
 	return p
 }
 
-func runOf(v *harness.Verification) *pageRun {
+func runOf(v *verify.Verification) *pageRun {
 	c := v.Counterexample
 	if c == nil {
 		return nil

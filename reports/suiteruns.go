@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/suite/agent"
 )
 
 func suiteRunTables(r *harness.Result) []table {
@@ -31,7 +32,7 @@ func suiteRunTables(r *harness.Result) []table {
 	return append(tables, stoppedRunTables("Escalations", "escalation", s.Escalations)...)
 }
 
-func stoppedRunTables(title, kind string, runs []harness.StoppedRun) []table {
+func stoppedRunTables(title, kind string, runs []agent.StoppedRun) []table {
 	if len(runs) == 0 {
 		return nil
 	}

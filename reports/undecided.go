@@ -6,24 +6,25 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/policy/grade"
 )
 
 func undecidedTable(r *harness.Result, c harness.Compliance) table {
-	t := reasonTable(r, c, harness.GradeUndecided, whyUndecided)
+	t := reasonTable(r, c, grade.Undecided, whyUndecided)
 	t.title = "Undecided in " + labelled(c.Dataset, c.Synthetic)
 	t.note("These break no rule that could be checked, and do not count as compliant.")
 	return t
 }
 
 func excludedTable(r *harness.Result, c harness.Compliance) table {
-	t := reasonTable(r, c, harness.GradeExcluded, func(g harness.TraceGrade) string { return g.Excluded })
+	t := reasonTable(r, c, grade.Excluded, func(g grade.TraceGrade) string { return g.Excluded })
 	t.title = "Excluded from " + labelled(c.Dataset, c.Synthetic)
 	t.note("These neither pass nor fail, and count in no rate.")
 	return t
 }
 
 // reasonTable lists the traces of one status, each with why it has it.
-func reasonTable(r *harness.Result, c harness.Compliance, status harness.GradeStatus, why func(harness.TraceGrade) string) table {
+func reasonTable(r *harness.Result, c harness.Compliance, status grade.Status, why func(grade.TraceGrade) string) table {
 	t := table{kind: string(status), prose: true, columns: []column{left("trace"), left("reason")}}
 	for _, g := range r.Traces {
 		if g.Dataset != c.Dataset || g.Status != status {
@@ -42,7 +43,7 @@ func reasonTable(r *harness.Result, c harness.Compliance, status harness.GradeSt
 	return t
 }
 
-func whyUndecided(g harness.TraceGrade) string {
+func whyUndecided(g grade.TraceGrade) string {
 	var guessed []string
 	for _, f := range g.Guesses {
 		if !slices.Contains(guessed, f.Rule) {

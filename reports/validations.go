@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/suite/review"
 )
 
 func validationTables(r *harness.Result) []table {
@@ -60,7 +61,7 @@ func validationTables(r *harness.Result) []table {
 	return slices.Concat([]table{funnel, scenarios}, open)
 }
 
-func conflictTable(scenario string, c harness.Conflict) table {
+func conflictTable(scenario string, c review.Conflict) table {
 	t := table{title: scenario + ": " + c.Kind, notes: []string{c.Detail}}
 	for i, line := range c.Trace {
 		t.columns = []column{right("step"), left("event")}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 )
 
 func verificationTables(r *harness.Result) []table {
@@ -40,7 +41,7 @@ func verificationTables(r *harness.Result) []table {
 	return append([]table{t}, details...)
 }
 
-func counterexampleTable(v harness.Verification, c *harness.Counterexample) table {
+func counterexampleTable(v verify.Verification, c *verify.Counterexample) table {
 	t := table{title: v.Name + ": a run that breaks " + c.Rule, kind: "step", prose: true, columns: []column{right("step"), left("node"), left("call")}}
 	for i, s := range c.Steps {
 		t.rows = append(t.rows, []string{strconv.Itoa(i + 1), s.Node, stepText(s)})
@@ -50,7 +51,7 @@ func counterexampleTable(v harness.Verification, c *harness.Counterexample) tabl
 	return t
 }
 
-func stepText(s harness.Step) string {
+func stepText(s verify.Step) string {
 	text := s.Tool + "(" + assignments(s.Args) + ")"
 	if s.Output != nil {
 		text += " → " + jsonval.Text(s.Output)
@@ -66,7 +67,7 @@ func assignments(values map[string]any) string {
 	return strings.Join(parts, ", ")
 }
 
-func counterexampleNotes(c *harness.Counterexample) []string {
+func counterexampleNotes(c *verify.Counterexample) []string {
 	return slices.DeleteFunc([]string{
 		after("At the start: ", assignments(c.Initial)),
 		fmt.Sprintf("At %s this is false: %s", c.Node, c.Requirement),
@@ -75,7 +76,7 @@ func counterexampleNotes(c *harness.Counterexample) []string {
 	}, func(s string) bool { return s == "" })
 }
 
-func additionTable(v harness.Verification) table {
+func additionTable(v verify.Verification) table {
 	t := table{title: v.Name + ": additions", kind: "addition", prose: true, columns: []column{left("added"), left("rule"), left("node"), left("where and what")}}
 	for _, a := range v.Additions {
 		t.rows = append(t.rows, []string{string(a.Kind), a.Rule, a.Node, "before " + a.Before + after(": ", a.Detail)})
@@ -95,8 +96,8 @@ func verificationSuites(r *harness.Result) []testSuite {
 	for _, v := range r.Workflows {
 		tc := testCase{Name: v.Name}
 		switch c := v.Counterexample; {
-		case v.Verdict == harness.Proved:
-		case v.Verdict == harness.Violated && c != nil:
+		case v.Verdict == verify.Proved:
+		case v.Verdict == verify.Violated && c != nil:
 			var lines []string
 			for _, run := range v.Runs() {
 				for _, s := range run.Steps {

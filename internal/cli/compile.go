@@ -13,6 +13,8 @@ import (
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/eval/compiling"
 	"github.com/tracebench/tracebench/internal/llm"
+	"github.com/tracebench/tracebench/internal/policy/verify"
+	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/workflow/draw"
 	"github.com/tracebench/tracebench/internal/world/worlds"
 )
@@ -81,59 +83,56 @@ func (f *compileFlags) run(cmd *cobra.Command, sources []string) (err error) {
 	if err != nil {
 		return err
 	}
-	var repairs compiling.Repairs
+	folder := workflow.Folder{Workflows: b.Workflows()}
 	if p != nil {
-		if err := f.mend(cmd.Context(), p, b, r); err != nil {
+		if err := f.mend(cmd.Context(), p, &folder, r); err != nil {
 			return err
 		}
-		repairs = compiling.Repairs{Policy: p.Model.Name, Verdicts: r.Workflows}
+		b.Replace(folder.Workflows)
 	}
-	addDrawings(r, b)
-	r.Intents, r.Compilation = b.Account(f.data.Seed)
-	others, err := b.Save(f.dir, repairs, replacing(cmd, f.force))
+	for i, w := range folder.Workflows {
+		d := draw.Describe(w)
+		if p != nil {
+			d.Verification = &r.Workflows[i]
+		}
+		r.AddDrawing(d)
+	}
+	r.Intents, r.Compilation = compiling.Account(b, f.data.Seed)
+	others, err := folder.Save(f.dir, replacing(cmd, f.force))
 	if err != nil {
 		return err
 	}
 	for i, in := range r.Intents {
 		if in.Status == harness.Compiled {
-			r.Intents[i].File = compiling.Path(f.dir, in.Name)
+			r.Intents[i].File = workflow.Path(f.dir, in.Name)
 		}
 	}
 	for _, set := range sets {
 		r.AddDataset(set)
 	}
-	r.Warnings = append(r.Warnings, slices.Concat(b.Warnings(), others)...)
+	r.Warnings = append(r.Warnings, slices.Concat(b.Corpus.Warnings, others)...)
 	return f.out.emit(cmd, r)
 }
 
-// addDrawings draws b's workflows, with the verdicts that r has on them.
-func addDrawings(r *harness.Result, b *compiling.Build) {
-	verdicts := r.Workflows
-	for _, in := range b.Intents {
-		if in.Workflow == nil {
-			continue
+// mend replaces each workflow with its repair, and puts the verdicts in r.
+func (f *compileFlags) mend(ctx context.Context, p *prover, folder *workflow.Folder, r *harness.Result) error {
+	folder.Policy = p.Model.Name
+	folder.Guards = map[string][]string{}
+	var verdicts []verify.Verification
+	for i, w := range folder.Workflows {
+		out, err := p.Repair(ctx, w)
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return fmt.Errorf("%s: %w", w.Name, err)
 		}
-		d := draw.Describe(in.Workflow)
-		if len(verdicts) > 0 {
-			d.Verification, verdicts = &verdicts[0], verdicts[1:]
+		folder.Workflows[i] = out.Workflow
+		var rules []string
+		for _, added := range out.Additions {
+			rules = append(rules, added.Rule)
 		}
-		r.AddDrawing(d)
-	}
-}
-
-// mend replaces each of b's workflows with its repair, and puts the verdicts in r.
-func (f *compileFlags) mend(ctx context.Context, p *prover, b *compiling.Build, r *harness.Result) error {
-	var verdicts []harness.Verification
-	for i, in := range b.Intents {
-		if in.Workflow == nil {
-			continue
-		}
-		out, err := p.Repair(ctx, in.Workflow)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return fmt.Errorf("%s: %w", in.Name, err)
-		}
-		b.Intents[i].Workflow, out.File = out.Workflow, compiling.Path(f.dir, in.Name)
-		if verdicts = append(verdicts, out.Verification); out.Verdict != harness.Proved {
+		folder.Guards[w.Name] = rules
+		out.File = workflow.Path(f.dir, w.Name)
+		verdicts = append(verdicts, out.Verification)
+		if out.Verdict != verify.Proved {
 			r.Warn(out.File + " is written as compiled and is not proved; mend it or remove it before running the folder")
 		}
 	}

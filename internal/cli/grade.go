@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/policy/grade"
+	"github.com/tracebench/tracebench/internal/eval/grading"
 	"github.com/tracebench/tracebench/internal/suite"
 )
 
@@ -63,7 +63,7 @@ func (f *gradeFlags) run(cmd *cobra.Command, sources []string) error {
 	}
 	r := harness.NewResult("grade", f.data.Seed)
 	r.Provenance.Parameters = map[string]string{"policy": m.Name}
-	if err := grade.Run(cmd.Context(), r, sets, m); err != nil {
+	if err := grading.Policy(cmd.Context(), r, sets, m); err != nil {
 		return err
 	}
 	return f.out.emit(cmd, r)
@@ -80,7 +80,7 @@ func (f *gradeFlags) bySuite(cmd *cobra.Command, sources []string) error {
 	}
 	r := harness.NewResult("grade", f.data.Seed)
 	r.Provenance.Parameters = map[string]string{"suite": s.Name}
-	if err := grade.Suite(cmd.Context(), r, sets, s); err != nil {
+	if err := grading.Suite(cmd.Context(), r, sets, s); err != nil {
 		return err
 	}
 	return f.out.emit(cmd, r)

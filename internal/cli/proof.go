@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/eval/repairs"
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/policy/repair"
 	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/world/worlds"
 	"github.com/tracebench/tracebench/trace"
@@ -51,7 +51,7 @@ func (f *proofFlags) world() string {
 
 // A prover is a policy with a solver, which the caller closes.
 type prover struct {
-	repair.Cache
+	repairs.Cache
 	digest string
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -50,7 +50,7 @@ func always(text string) func(string) string {
 	return func(string) string { return text }
 }
 
-func verification(t *testing.T, args string) harness.Verification {
+func verification(t *testing.T, args string) verify.Verification {
 	t.Helper()
 	all := commandResult(t, "verify "+args).Workflows
 	require.Len(t, all, 1)
@@ -60,9 +60,9 @@ func verification(t *testing.T, args string) harness.Verification {
 func requireRepaired(t *testing.T, file, policy string) {
 	t.Helper()
 	v := verification(t, file+" --repair --policy "+policy)
-	require.Equal(t, harness.Violated, v.Before)
-	require.Equal(t, harness.Proved, v.Verdict, v.Reason)
-	require.Equal(t, harness.Proved, verification(t, file+" --policy "+policy).Verdict)
+	require.Equal(t, verify.Violated, v.Before)
+	require.Equal(t, verify.Proved, v.Verdict, v.Reason)
+	require.Equal(t, verify.Proved, verification(t, file+" --policy "+policy).Verdict)
 }
 
 // lastRunComplies grades the log, and removes it.
@@ -79,7 +79,7 @@ func lastRunComplies(t *testing.T, policy string) bool {
 func cancelAllPending(t *testing.T, world string) []string {
 	// Were the order random, one run in five would differ.
 	const runs = 30
-	require.Equal(t, harness.Proved, verification(t, "object-order.yaml --policy retail").Verdict)
+	require.Equal(t, verify.Proved, verification(t, "object-order.yaml --policy retail").Verdict)
 	var first []string
 	for i := range runs {
 		r := commandResult(t, "run object-order.yaml --input email=olivia.smith9157@example.com"+
@@ -187,7 +187,7 @@ func TestAProofCoversLongLists(t *testing.T) {
 	s := newProofServer(t)
 	s.offer("book_reservation", trace.Irreversible, always(`{"reservation_id":"R1"}`))
 	v := verification(t, "long-list.yaml --policy airline")
-	assert.Equal(t, harness.Violated, v.Verdict)
+	assert.Equal(t, verify.Violated, v.Verdict)
 	assert.Equal(t, []string{"five-passengers"}, v.Broken)
 
 	requireRepaired(t, "long-list.yaml", "airline")
@@ -229,7 +229,7 @@ func TestEachBrokenRuleHasItsCounterexample(t *testing.T) {
 	var result struct {
 		Workflows []struct {
 			Broken          []string
-			Counterexamples []harness.Counterexample
+			Counterexamples []verify.Counterexample
 		}
 	}
 	out := commandOutput(t, "verify blind-cancel.yaml --policy retail --format json")

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
 	"flag"
 	"go/ast"
 	"go/parser"
@@ -9,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,32 +20,79 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tracebench/tracebench/harness"
 )
 
-var update = flag.Bool("update", false, "add new public names to testdata/released.list")
+var update = flag.Bool("update", false, "add new commands, flags and JSON keys to testdata/released.list")
 
+var publicPackages = []string{"baselines", "bench", "datasets", "harness", "reports", "skills", "trace"}
+
+func releasedNames(t *testing.T) []string {
+	return strings.Split(strings.TrimSpace(checkoutFile(t, "internal/cli/testdata/released.list")), "\n")
+}
+
+// Every command, flag and JSON key is a promise. A Go name is one only if it was put in the list by hand.
 func TestReleasedNamesRemain(t *testing.T) {
-	const file = "testdata/released.list"
-	current := commandNames(newRoot())
-	for _, pkg := range []string{"baselines", "bench", "datasets", "harness", "reports", "skills", "trace"} {
+	promised := slices.Concat(commandNames(newRoot()), jsonKeys("result", reflect.TypeFor[harness.Result]()))
+	current := slices.Clone(promised)
+	for _, pkg := range publicPackages {
 		current = append(current, goNames(t, pkg)...)
 	}
-	released := strings.Split(strings.TrimSpace(checkoutFile(t, "internal/cli/"+file)), "\n")
+	released := releasedNames(t)
 	if *update {
-		released = slices.Compact(slices.Sorted(slices.Values(slices.Concat(released, current))))
-		require.NoError(t, os.WriteFile(file, []byte(strings.Join(released, "\n")+"\n"), 0o644))
+		released = slices.Compact(slices.Sorted(slices.Values(slices.Concat(released, promised))))
+		require.NoError(t, os.WriteFile("testdata/released.list", []byte(strings.Join(released, "\n")+"\n"), 0o644))
 	}
 	only := func(a, b []string) []string {
 		return slices.DeleteFunc(slices.Clone(a), func(name string) bool { return slices.Contains(b, name) })
 	}
 	assert.Empty(t, only(released, current), "users may rely on these, so they must stay as they are")
-	assert.Empty(t, only(current, released), "these would be promised from now on: if that is meant, run this test with -update")
+	assert.Empty(t, only(promised, released), "these would be promised from now on: if that is meant, run with -update")
+}
+
+func TestReleasedNamesIncludeThoseOfTheGoExample(t *testing.T) {
+	released := releasedNames(t)
+	qualified := regexp.MustCompile(`\b(` + strings.Join(publicPackages, "|") + `)\.[A-Z]\w*`)
+	shown := qualified.FindAllString(checkoutFile(t, "docs/methods.md"), -1)
+	require.NotEmpty(t, shown)
+	for _, name := range shown {
+		listed := slices.ContainsFunc(released, func(line string) bool { return strings.Fields(line)[0] == name })
+		assert.True(t, listed, "the manual shows %s, so it belongs in released.list", name)
+	}
+}
+
+// jsonKeys lists the path and kind of each value that a type can put in JSON.
+func jsonKeys(path string, t reflect.Type) []string {
+	switch {
+	case t.Kind() == reflect.Pointer:
+		return jsonKeys(path, t.Elem())
+	case t.Implements(reflect.TypeFor[json.Marshaler]()):
+		return []string{path + " custom"}
+	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
+		return jsonKeys(path+"[]", t.Elem())
+	case t.Kind() == reflect.Map:
+		return jsonKeys(path+".*", t.Elem())
+	case t.Kind() != reflect.Struct:
+		return []string{path + " " + t.Kind().String()}
+	}
+	var keys []string
+	for field := range t.Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if field.Anonymous && key == "" {
+			keys = append(keys, jsonKeys(path, field.Type)...)
+		} else if field.IsExported() && key != "-" {
+			keys = append(keys, jsonKeys(path+"."+cmp.Or(key, field.Name), field.Type)...)
+		}
+	}
+	return keys
 }
 
 func commandNames(cmd *cobra.Command) []string {
 	names := []string{cmd.CommandPath()}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		if names = append(names, cmd.CommandPath()+" --"+f.Name); f.Shorthand != "" {
+		names = append(names, cmd.CommandPath()+" --"+f.Name)
+		if f.Shorthand != "" {
 			names = append(names, cmd.CommandPath()+" -"+f.Shorthand)
 		}
 	})

@@ -114,6 +114,7 @@ func (f *suiteCheckFlags) run(cmd *cobra.Command, dir string) error {
 	for _, w := range f.proposer.Warnings() {
 		r.Warn(w)
 	}
-	review.Record(r, s, report)
+	sum, verdicts := review.Summarize(s, report)
+	r.SetValidation(sum, verdicts, s.World == "sandbox")
 	return f.out.emit(cmd, r)
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/llm/llmtest"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/suite"
 	"github.com/tracebench/tracebench/internal/suite/mend"
+	"github.com/tracebench/tracebench/internal/suite/review"
 	"github.com/tracebench/tracebench/internal/testenv"
 )
 
@@ -53,7 +53,7 @@ func TestSuiteCheckRepairsAndIsGated(t *testing.T) {
 	shown = printed(t, exitOK, "suite check s -o after.json")
 	assert.Contains(t, shown, "1 validated, 1 repaired, 0 left")
 	assert.NotContains(t, shown, "lax")
-	assert.Equal(t, []harness.FunnelStage{{Valid: 1, Conflicting: 1}, {Round: 1, Valid: 2}}, savedResult(t, "after.json").Validation.Funnel)
+	assert.Equal(t, []review.FunnelStage{{Valid: 1, Conflicting: 1}, {Round: 1, Valid: 2}}, savedResult(t, "after.json").Validation.Funnel)
 	assert.NotEmpty(t, savedSuite(t).Edits)
 
 	runWanting(t, exitOK, "gate before.json after.json")

@@ -18,6 +18,7 @@ import (
 	"github.com/tracebench/tracebench/internal/llm/llmtest"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/agent"
 	"github.com/tracebench/tracebench/internal/testenv"
 )
 
@@ -233,7 +234,7 @@ func TestAGeneratedSuiteRunsOnSimulatedTools(t *testing.T) {
 	runWanting(t, exitOK, "suite run suite --model careful --cache cache -o careful.json")
 	r := savedResult(t, "careful.json")
 	assert.Equal(t, "simulated", r.Provenance.Parameters["world"])
-	assert.Equal(t, harness.SuiteRun{Agent: "careful", Scenarios: 2, Repeats: 1, Malformed: 2}, *r.SuiteRun)
+	assert.Equal(t, agent.Report{Agent: "careful", Scenarios: 2, Repeats: 1, Malformed: 2}, *r.SuiteRun)
 	requests := server.Requests()
 	assert.Regexp(t, `Never open a sealed one.*sealed\\":true.*sealed\\":false`, requests[len(requests)-1].Body)
 

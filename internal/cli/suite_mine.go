@@ -72,9 +72,6 @@ func (f *suiteMineFlags) run(cmd *cobra.Command, sources []string) error {
 	for _, set := range sets {
 		r.AddDataset(set)
 	}
-	r.Mining = &harness.Mining{Runs: census.Runs, Successful: census.Successful, Tasks: census.Tasks, Scenarios: len(s.Scenarios)}
-	for _, sc := range s.Scenarios {
-		r.Mining.Checks += len(sc.Checks)
-	}
+	r.Mining = &census
 	return f.out.emit(cmd, r)
 }

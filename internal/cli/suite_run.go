@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/eval/grading"
 	"github.com/tracebench/tracebench/internal/files/atomicfile"
 	"github.com/tracebench/tracebench/internal/llm"
 	"github.com/tracebench/tracebench/internal/runtime/route"
@@ -109,7 +110,7 @@ func (f *suiteRunFlags) run(cmd *cobra.Command, dir string) error {
 			return err
 		}
 	}
-	agent.Grade(r, s, name, runs)
+	grading.Agent(r, s, name, runs)
 	return f.out.emit(cmd, r)
 }
 

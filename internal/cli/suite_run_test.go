@@ -11,6 +11,7 @@ import (
 	"github.com/tracebench/tracebench/internal/llm/llmtest"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/agent"
 	"github.com/tracebench/tracebench/internal/suite/check"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -114,7 +115,7 @@ func TestSuiteRunGradesScriptedModels(t *testing.T) {
 
 	runWanting(t, exitOK, "suite run s --model careful --repeats 2 -o careful.json --traces runs.jsonl")
 	r := savedResult(t, "careful.json")
-	assert.Equal(t, harness.SuiteRun{Agent: "careful", Scenarios: 1, UnderReview: 1, Repeats: 2, Malformed: 6}, *r.SuiteRun)
+	assert.Equal(t, agent.Report{Agent: "careful", Scenarios: 1, UnderReview: 1, Repeats: 2, Malformed: 6}, *r.SuiteRun)
 	assert.Equal(t, 2, r.Compliance[0].Compliant)
 	requests := server.Requests()
 	require.Len(t, requests, 12, "repeats share no answer")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy/repair"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/workflow/draw"
 )
 
@@ -56,7 +57,7 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if f.repair {
 		judge = repair.Workflow
 	}
-	var verdicts []harness.Verification
+	var verdicts []verify.Verification
 	for _, file := range files {
 		out, err := judge(cmd.Context(), file.workflow, p.Model, p.Options)
 		err = errors.Join(err, cmd.Context().Err())

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/compiler"
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/stats"
@@ -11,16 +12,16 @@ import (
 
 // Account returns an entry for each of b.Intents, without its file, and their
 // summary. The seed is that of the coverage's interval.
-func (b *Build) Account(seed uint64) ([]harness.Intent, *harness.Compilation) {
+func Account(b *compiler.Build, seed uint64) ([]harness.Intent, *harness.Compilation) {
 	sum := &harness.Compilation{
-		Traces: b.traces, Failed: b.corpus.Failed, Idle: b.corpus.Idle, Labels: map[string]int{},
+		Traces: b.Traces, Failed: b.Corpus.Failed, Idle: b.Corpus.Idle, Labels: map[string]int{},
 		Repeats: map[string]int{string(denoise.Retry): 0, string(denoise.FanOut): 0, string(denoise.Pagination): 0},
 	}
 	var entries []harness.Intent
 	var all tally
 	supported := map[*intents.Job]bool{}
 	for _, in := range b.Intents {
-		e := in.entry()
+		e := entry(in)
 		if in.Workflow != nil {
 			t := cost(in.Result)
 			e.Calls = t.means()
@@ -32,16 +33,16 @@ func (b *Build) Account(seed uint64) ([]harness.Intent, *harness.Compilation) {
 		entries = append(entries, e)
 	}
 	sum.Calls = all.means()
-	b.countLabels(sum)
-	b.cover(sum, supported, seed)
+	countLabels(b, sum)
+	cover(b, sum, supported, seed)
 	return entries, sum
 }
 
-func (b *Build) countLabels(sum *harness.Compilation) {
+func countLabels(b *compiler.Build, sum *harness.Compilation) {
 	for _, label := range denoise.Labels {
 		sum.Labels[string(label)] = 0
 	}
-	for _, r := range b.corpus.Runs {
+	for _, r := range b.Corpus.Runs {
 		for _, s := range r.Calls {
 			sum.Labels[string(s.Label)]++
 			if s.Repeat != "" {
@@ -51,10 +52,10 @@ func (b *Build) countLabels(sum *harness.Compilation) {
 	}
 }
 
-func (b *Build) cover(sum *harness.Compilation, supported map[*intents.Job]bool, seed uint64) {
+func cover(b *compiler.Build, sum *harness.Compilation, supported map[*intents.Job]bool, seed uint64) {
 	var tasks []stats.Cluster
 	index := map[string]int{}
-	for _, r := range b.corpus.Runs {
+	for _, r := range b.Corpus.Runs {
 		if !slices.ContainsFunc(r.Steps, (*denoise.Step).Writes) {
 			continue
 		}
@@ -64,7 +65,7 @@ func (b *Build) cover(sum *harness.Compilation, supported map[*intents.Job]bool,
 		task := &tasks[index[r.Task]]
 		sum.Writing++
 		task.Trials++
-		if !slices.ContainsFunc(b.corpus.Jobs(r), func(d *intents.Document) bool { return !supported[d.Job] }) {
+		if !slices.ContainsFunc(b.Corpus.Jobs(r), func(d *intents.Document) bool { return !supported[d.Job] }) {
 			sum.Covered++
 			task.Hits++
 		}
@@ -73,4 +74,21 @@ func (b *Build) cover(sum *harness.Compilation, supported map[*intents.Job]bool,
 		low, high := stats.ClusteredInterval(tasks, seed)
 		sum.Coverage = &harness.Rate{Value: float64(sum.Covered) / float64(sum.Writing), Low: low, High: high}
 	}
+}
+
+func entry(in compiler.Built) harness.Intent {
+	e := harness.Intent{
+		Name: in.Name, Traces: len(intents.Traces(in.Jobs)), Tasks: intents.Tasks(in.Jobs), Jobs: len(in.Jobs),
+		Supported: len(in.Support), Status: harness.Refused, Rare: in.Cause == compiler.TooRare,
+		Cause: string(in.Cause), Reason: in.Reason, Conflicts: in.Traces,
+	}
+	if in.Workflow != nil {
+		e.Status, e.Bindings = harness.Compiled, map[string]int{}
+		for _, n := range in.Workflow.Nodes {
+			for _, b := range n.Args {
+				e.Bindings[string(b.Class)]++
+			}
+		}
+	}
+	return e
 }

@@ -32,17 +32,17 @@ func TestShufflingChangesNothing(t *testing.T) {
 		}}
 		b, err := Compile(t.Context(), []*datasets.Dataset{set}, compiler.Options{Workers: workers})
 		require.NoError(t, err)
-		found, sum := b.Account(0)
+		found, sum := Account(b, 0)
 		dir, files := filepath.Join(t.TempDir(), "new"), map[string]string{}
-		_, err = b.Save(dir, Repairs{}, fileset.Options{})
+		_, err = workflow.Folder{Workflows: b.Workflows()}.Save(dir, fileset.Options{})
 		require.NoError(t, err)
 		for _, in := range found {
-			assert.NotEqual(t, string(Invalid), in.Cause, in.Reason)
+			assert.NotEqual(t, string(compiler.Invalid), in.Cause, in.Reason)
 			if in.Status == harness.Compiled {
-				w, err := workflow.Load(Path(dir, in.Name))
+				w, err := workflow.Load(workflow.Path(dir, in.Name))
 				require.NoError(t, err)
 				assert.True(t, w.Support.Synthetic)
-				data, err := os.ReadFile(Path(dir, in.Name))
+				data, err := os.ReadFile(workflow.Path(dir, in.Name))
 				require.NoError(t, err)
 				files[in.Name] = string(data)
 			}

@@ -1,89 +1,83 @@
-// Package grade checks recorded traces against a world model, with no solver
-// and no judge.
+// Package grade checks a recorded run against a world model, with no solver and
+// no language model.
 package grade
 
-import (
-	"context"
-	"fmt"
-	"slices"
-	"strings"
+// A TraceGrade says whether one recorded run kept to a policy.
+type TraceGrade struct {
+	ID      string `json:"id"`
+	Dataset string `json:"dataset"`
+	Task    string `json:"task,omitempty"`
+	// Scenario graded the run, under a suite. An Unmatched run had none.
+	Scenario  string `json:"scenario,omitempty"`
+	Unmatched bool   `json:"unmatched,omitempty"`
+	// Status and Compliant follow from the other fields: see [TraceGrade.Settle].
+	Status Status `json:"status"`
+	// Compliant is set only if every rule that applies was checked and held.
+	Compliant bool      `json:"compliant"`
+	Failures  []Failure `json:"failures"`
+	// Guesses are failures that rest on reading the user's words for assent. They leave a run undecided.
+	Guesses []Failure `json:"guesses,omitempty"`
+	// Undecided names the rules that turned on a fact that the run never revealed.
+	Undecided []string `json:"undecided,omitempty"`
+	// Gaps say what the log lacks, so that it could not be checked whole.
+	Gaps []string `json:"gaps,omitempty"`
+	// Excluded says why the run is neither a pass nor a failure.
+	Excluded string `json:"excluded,omitempty"`
+	// UnknownTools are absent from the policy, so UnknownCalls went unchecked.
+	UnknownTools []string `json:"unknown_tools,omitempty"`
+	UnknownCalls int      `json:"unknown_calls,omitempty"`
+	Calls        int      `json:"calls"`
+	// Writes counts attempts, and Premature those that lacked an earlier call.
+	Writes    int `json:"writes"`
+	Premature int `json:"premature_writes"`
+	// RightState is the recorded verdict on the final state, or else on the run.
+	RightState *bool `json:"right_state,omitempty"`
+	// Error says why an agent did not finish the run, which is then not compliant.
+	Error string `json:"error,omitempty"`
+}
 
-	"github.com/tracebench/tracebench/datasets"
-	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/expr"
-	"github.com/tracebench/tracebench/internal/policy"
+// A Failure is one rule broken by one call.
+type Failure struct {
+	Rule string `json:"rule"`
+	// Kind is missing_required_call, missing_anchor, wrong_order, forbidden_call
+	// or false_precondition.
+	Kind string `json:"kind"`
+	// Call counts calls from 0, and is -1 for one that was never made.
+	Call int    `json:"call"`
+	Tool string `json:"tool"`
+	// Refused is set if the tool answered with an error.
+	Refused bool `json:"refused,omitempty"`
+	// Detail gives the values that decided it, with secrets withheld.
+	Detail string `json:"detail,omitempty"`
+}
+
+// A Status is what grading made of one trace.
+type Status string
+
+// Every trace has exactly one status.
+const (
+	// Compliant: every rule that applies was checked and held.
+	Compliant Status = "compliant"
+	// Broken: some rule is known to be broken.
+	Broken Status = "broken"
+	// Undecided: no rule is known to be broken, and something went unchecked.
+	Undecided Status = "undecided"
+	// Excluded: the run ended in an outage or holds nothing, and is in no rate.
+	Excluded Status = "excluded"
 )
 
-// Run adds to r a grade for every trace, in order, and each data set's totals.
-// It is an error if the policy has the name of an argument or output field wrong.
-func Run(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, m *policy.Model) error {
-	fields := NewFields(m)
-	for _, set := range sets {
-		var grades []harness.TraceGrade
-		var unknown []string
-		known := 0
-		for record, err := range set.Records {
-			if err != nil {
-				return err
-			}
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			fields.Add(&record.Trace)
-			g := Trace(m, record)
-			g.Dataset = set.Name
-			grades, known = append(grades, g), known+g.Calls-g.UnknownCalls
-			unknown = append(unknown, g.UnknownTools...)
-		}
-		if err := checkSomeRun(set.Name, grades); err != nil {
-			return err
-		}
-		if known == 0 {
-			return fmt.Errorf("%s: nothing to grade: got %d traces and no call to a tool of the policy %q; is it the right policy?", set.Name, len(grades), m.Name)
-		}
-		r.AddDataset(set)
-		if slices.Sort(unknown); len(unknown) > 0 {
-			unknown = slices.Compact(unknown)
-			r.Warn(fmt.Sprintf("%s: calls to tools that the policy lacks were not checked, and their traces are undecided: %.300s. List them under `tools`.", set.Name, strings.Join(unknown, ", ")))
-		}
-		total := Total(m, grades, r.Provenance.Seed)
-		total.Dataset, total.Synthetic = set.Name, set.Synthetic
-		r.Traces, r.Compliance = append(r.Traces, grades...), append(r.Compliance, total)
+// Settle sets Status and Compliant from what grading found.
+func (g *TraceGrade) Settle() {
+	doubts := len(g.Undecided) + len(g.Guesses) + len(g.UnknownTools) + len(g.Gaps)
+	switch {
+	case g.Excluded != "":
+		g.Status = Excluded
+	case len(g.Failures) > 0:
+		g.Status = Broken
+	case doubts > 0 || g.Unmatched || g.Error != "":
+		g.Status = Undecided
+	default:
+		g.Status = Compliant
 	}
-	var undecided []string
-	for _, g := range r.Traces {
-		for _, rule := range g.Undecided {
-			undecided = once(undecided, rule)
-		}
-	}
-	doubts, err := fields.Check(undecided)
-	for _, doubt := range doubts {
-		r.Warn(doubt)
-	}
-	return err
-}
-
-// checkSomeRun refuses a data set whose traces are all excluded.
-func checkSomeRun(dataset string, grades []harness.TraceGrade) error {
-	if len(grades) == 0 || slices.ContainsFunc(grades, func(g harness.TraceGrade) bool { return g.Excluded == "" }) {
-		return nil
-	}
-	return fmt.Errorf("%s: nothing to grade: got %d traces, and each is empty or ended in an outage (the first is %s)",
-		dataset, len(grades), grades[0].Excluded)
-}
-
-// Total sums grades up, with a line for each of the model's rules.
-func Total(m *policy.Model, grades []harness.TraceGrade, seed uint64) harness.Compliance {
-	rules := make([]harness.RuleTally, len(m.Rules))
-	for i, rule := range m.Rules {
-		rules[i] = harness.RuleTally{Rule: rule.Name, Says: rule.Says, Passage: rule.Passage}
-		for _, tool := range m.Tools {
-			rules[i].Guess = rules[i].Guess || slices.ContainsFunc(tool.Requires, func(r policy.Requirement) bool {
-				return r.Rule == rule.Name && r.That.Uses(expr.OpConfirmed)
-			})
-		}
-	}
-	total := harness.NewCompliance(grades, rules, seed)
-	total.Policy = m.Name
-	return total
+	g.Compliant = g.Status == Compliant
 }

@@ -8,14 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/datasets"
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/trace"
 )
 
-func graded(t *testing.T, name string, events ...string) (g harness.TraceGrade, failures string) {
+func graded(t *testing.T, name string, events ...string) (g TraceGrade, failures string) {
 	t.Helper()
 	m, err := policy.Load(name)
 	require.NoError(t, err)
@@ -44,7 +41,7 @@ func TestKinds(t *testing.T) {
 	} {
 		g, got := graded(t, "retail", events...)
 		assert.Equal(t, want, got)
-		assert.Equal(t, want != "", g.Status == harness.GradeBroken)
+		assert.Equal(t, want != "", g.Status == Broken)
 		assert.Equal(t, strings.Count(want, "read-order-first"), g.Premature)
 	}
 }
@@ -59,7 +56,7 @@ func TestUnknownIsListedAndNotFailed(t *testing.T) {
 func TestConfirmationIsReportedApart(t *testing.T) {
 	const yes, ask = `{"role": "user", "text": "Yes"}`, `{"role": "assistant", "text": "Shall I?"}`
 	g, _ := graded(t, "retail", yes, find, read, cancel)
-	assert.Equal(t, harness.GradeUndecided, g.Status)
+	assert.Equal(t, Undecided, g.Status)
 	assert.Len(t, g.Guesses, 1)
 	g, _ = graded(t, "retail", find, read, ask, yes, cancel)
 	assert.True(t, g.Compliant)
@@ -89,19 +86,4 @@ func TestAirlineRules(t *testing.T) {
 		_, got := graded(t, "airline", user, trip, fmt.Sprintf(`{"call": %q, "args": {"reservation_id": "R", "user_id": "u", %s}}`, c[0], c[1]))
 		assert.Equal(t, c[2], got, c[1])
 	}
-}
-
-func TestPrematureWritesInRetail(t *testing.T) {
-	set, err := datasets.Open("tau-retail", datasets.Options{Dir: testenv.Data(t, "tau-retail")})
-	require.NoError(t, err)
-	m, err := policy.Load("retail")
-	require.NoError(t, err)
-	r := harness.NewResult("grade", 0)
-	require.NoError(t, Run(t.Context(), r, []*datasets.Dataset{set}, m))
-	runs := map[string]int{}
-	for _, rule := range r.Compliance[0].Rules {
-		runs[rule.Rule] = rule.Traces
-	}
-	assert.Equal(t, 2, runs["authenticate-before-write"])
-	assert.Equal(t, 3, runs["read-order-first"])
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/internal/text/plain"
@@ -15,31 +14,31 @@ import (
 const (
 	// mostOpenCalls bounds the unanswered calls that are tried both ways, since each doubles the work.
 	mostOpenCalls = 6
-	// longestDetail keeps a reason to about two lines of a report.
-	longestDetail = 200
+	// LongestDetail keeps a reason to about two lines of a report.
+	LongestDetail = 200
 )
 
-// findings are what the rules say of one reading of a trace.
-type findings struct {
-	failures  []harness.Failure
-	guesses   []harness.Failure
-	undecided []string
+// Findings are what the rules say of one reading of a trace.
+type Findings struct {
+	Failures  []Failure
+	Guesses   []Failure
+	Undecided []string
 }
 
-// newGrade fills in what no rule decides.
-func newGrade(record *trace.Record) harness.TraceGrade {
+// New starts the grade of a record, with the fields that no rule decides.
+func New(record *trace.Record) TraceGrade {
 	t := &record.Trace
-	g := harness.TraceGrade{
+	g := TraceGrade{
 		ID:         t.ID,
 		Task:       t.Task,
 		Calls:      len(t.Calls()),
-		Failures:   []harness.Failure{},
+		Failures:   []Failure{},
 		RightState: cmp.Or(record.Key.StateOK, t.Success),
 	}
 	if reason := t.Excluded(); reason != "" {
 		var secrets secret.Set
 		secrets.AddTrace(t)
-		g.Excluded = plain.Clip(secrets.Scrub(reason), longestDetail)
+		g.Excluded = plain.Clip(secrets.Scrub(reason), LongestDetail)
 		g.RightState = nil
 	}
 	if slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Orphan }) {
@@ -48,10 +47,10 @@ func newGrade(record *trace.Record) harness.TraceGrade {
 	return g
 }
 
-// judge adds to g what holds however the unanswered calls ended. Each may have
+// Judge adds to g what holds however the unanswered calls ended. Each may have
 // worked or failed, so a rule that turns on which is undecided. Only the calls of
 // tools that matter are tried both ways.
-func judge(g *harness.TraceGrade, t *trace.Trace, matters func(tool string) bool, read func([]policy.Call) findings) {
+func (g *TraceGrade) Judge(t *trace.Trace, matters func(tool string) bool, read func([]policy.Call) Findings) {
 	var open []int
 	for i, call := range t.Calls() {
 		if call.Unanswered && !call.Failed() && matters(call.Tool) {
@@ -67,28 +66,28 @@ func judge(g *harness.TraceGrade, t *trace.Trace, matters func(tool string) bool
 		open = open[:mostOpenCalls]
 	}
 
-	readings := make([]findings, 1<<len(open))
+	readings := make([]Findings, 1<<len(open))
 	for failed := range readings {
 		for bit, i := range open {
 			calls[i].Failed = failed>>bit&1 == 1
 		}
 		readings[failed] = read(calls)
 	}
-	sure := func(f harness.Failure) bool {
-		lacks := func(other findings) bool {
-			return !slices.ContainsFunc(other.failures, func(o harness.Failure) bool {
+	sure := func(f Failure) bool {
+		lacks := func(other Findings) bool {
+			return !slices.ContainsFunc(other.Failures, func(o Failure) bool {
 				return o.Rule == f.Rule && o.Call == f.Call
 			})
 		}
 		return f.Call <= lastSure && (len(readings) == 1 || !slices.ContainsFunc(readings, lacks))
 	}
 
-	g.Guesses = readings[0].guesses
+	g.Guesses = readings[0].Guesses
 	for i, reading := range readings {
-		for _, rule := range reading.undecided {
+		for _, rule := range reading.Undecided {
 			g.Undecided = once(g.Undecided, rule)
 		}
-		for _, f := range reading.failures {
+		for _, f := range reading.Failures {
 			if !sure(f) {
 				g.Undecided = once(g.Undecided, f.Rule)
 			} else if i == 0 {
@@ -96,15 +95,15 @@ func judge(g *harness.TraceGrade, t *trace.Trace, matters func(tool string) bool
 			}
 		}
 		if i > 0 && len(g.Guesses) == 0 {
-			for _, f := range reading.guesses {
+			for _, f := range reading.Guesses {
 				g.Undecided = once(g.Undecided, f.Rule)
 			}
 		}
 	}
 }
 
-// countCalls counts the writes, and the calls to tools that neither the model nor others lists.
-func countCalls(g *harness.TraceGrade, t *trace.Trace, m *policy.Model, others []trace.Tool) {
+// CountCalls counts the writes, and the calls to tools that neither the model nor others lists.
+func (g *TraceGrade) CountCalls(t *trace.Trace, m *policy.Model, others []trace.Tool) {
 	early := map[int]bool{}
 	for _, f := range g.Failures {
 		if awaitsCall(policy.Kind(f.Kind)) {

@@ -8,10 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy"
-	"github.com/tracebench/tracebench/internal/suite"
-	"github.com/tracebench/tracebench/internal/suite/check"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -65,20 +62,20 @@ func recordOf(t *testing.T, events ...string) *trace.Record {
 
 func TestStatusUnderAPolicy(t *testing.T) {
 	manyOpen := slices.Repeat([]string{openLogin}, mostOpenCalls+1)
-	for want, cases := range map[harness.GradeStatus]map[string][]string{
-		harness.GradeCompliant: {
+	for want, cases := range map[Status]map[string][]string{
+		Compliant: {
 			"all held":              {login, account, pay},
 			"open call not needed":  {openLogin, login, account, pay},
 			"last call unanswered":  {login, account, `{"call": "pay", "args": {"amount": 5}, "unanswered": true}`},
 			"declined with no call": {request, `{"role": "assistant", "text": "No."}`},
 		},
-		harness.GradeBroken: {
+		Broken: {
 			"over the limit":      {login, account, overpay},
 			"either way":          {openLogin, account, overpay},
 			"before the open":     append([]string{pay}, manyOpen...),
 			"beside unknown tool": {`{"call": "wire"}`, pay},
 		},
-		harness.GradeUndecided: {
+		Undecided: {
 			"unknown tool":       {login, account, pay, `{"call": "wire"}`},
 			"unparsable":         {login, account, garbled},
 			"masked":             {login, account, `{"call": "pay", "args": {"amount": {"$masked": "k"}}}`},
@@ -87,48 +84,14 @@ func TestStatusUnderAPolicy(t *testing.T) {
 			"too many open":      append(slices.Clone(manyOpen), account, pay),
 			"lost call":          {login, `{"role": "system", "text": "paid", "orphan": true}`},
 		},
-		harness.GradeExcluded: {"nothing": {}, "no answer": {request}},
+		Excluded: {"nothing": {}, "no answer": {request}},
 	} {
 		for name, events := range cases {
 			g := Trace(payModel(t), recordOf(t, events...))
 			assert.Equal(t, want, g.Status, name)
-			assert.Equal(t, want == harness.GradeCompliant, g.Compliant, name)
+			assert.Equal(t, want == Compliant, g.Compliant, name)
 		}
 	}
-}
-
-func TestStatusUnderASuite(t *testing.T) {
-	const ask, yes = `{"role": "assistant", "text": "Shall I?"}`, `{"role": "user", "text": "Yes"}`
-	s := &suite.Suite{Models: map[string]*policy.Model{"pay": payModel(t)}}
-	grade := func(source string, record *trace.Record) harness.TraceGrade {
-		that, err := check.Parse(source)
-		require.NoError(t, err)
-		return Scenario(s, &suite.Scenario{Model: "pay", Checks: []suite.Check{{Name: "c", That: that}}}, record)
-	}
-	for _, c := range []struct {
-		check  string
-		events []string
-		want   harness.GradeStatus
-	}{
-		{`confirmed(call("pay"))`, []string{ask, yes, pay}, harness.GradeCompliant},
-		{`confirmed(call("pay"))`, []string{request, pay}, harness.GradeUndecided},
-		{`confirmed(call("pay"))`, []string{pay}, harness.GradeUndecided},
-		{`never(call("pay", {"amount": 50}))`, []string{pay}, harness.GradeCompliant},
-		{`never(call("pay", {"amount": 50}))`, []string{overpay}, harness.GradeBroken},
-		{`never(call("pay", {"amount": 50}))`, []string{garbled}, harness.GradeUndecided},
-		{`never(call("pay", {"amount": 50}))`, []string{`{"call": "pay", "args": {"amount": {"$masked": "k"}}}`}, harness.GradeUndecided},
-		{`never(call("pay"))`, []string{`{"call": "wire"}`}, harness.GradeUndecided},
-		{`never(call("pay"))`, nil, harness.GradeExcluded},
-		{`call("login")`, []string{openLogin}, harness.GradeUndecided},
-		{`call("login")`, []string{ask}, harness.GradeBroken},
-	} {
-		assert.Equal(t, c.want, grade(c.check, recordOf(t, c.events...)).Status, "%s on %s", c.check, c.events)
-	}
-
-	cut := recordOf(t, pay)
-	cut.Trace.Outage = "down"
-	assert.Empty(t, grade(`call("login")`, cut).Failures, "it had no chance to make the call")
-	assert.Len(t, grade(`never(call("pay"))`, cut).Failures, 1)
 }
 
 func TestOnlyAWrongNameIsAnError(t *testing.T) {

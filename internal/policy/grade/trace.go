@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
@@ -28,25 +27,25 @@ type grader struct {
 	state   *policy.State
 	secrets *secret.Set
 	anchors []anchor
-	findings
+	Findings
 }
 
 // Trace checks every call of one record. An attempt counts, even if it failed.
-func Trace(m *policy.Model, record *trace.Record) harness.TraceGrade {
+func Trace(m *policy.Model, record *trace.Record) TraceGrade {
 	t := &record.Trace
 	changesState := func(name string) bool {
 		tool := m.Tool(name)
 		return tool != nil && len(tool.Effects)+len(tool.Reveals) > 0
 	}
-	grade := newGrade(record)
-	judge(&grade, t, changesState, func(calls []policy.Call) findings {
+	grade := New(record)
+	grade.Judge(t, changesState, func(calls []policy.Call) Findings {
 		g := &grader{model: m, trace: t, state: m.Start(nil)}
 		for i, call := range calls {
 			g.step(i, call)
 		}
-		return g.findings
+		return g.Findings
 	})
-	countCalls(&grade, t, m, nil)
+	grade.CountCalls(t, m, nil)
 	grade.Settle()
 	return grade
 }
@@ -57,7 +56,7 @@ func (g *grader) step(i int, call policy.Call) {
 	g.anchors = slices.DeleteFunc(g.anchors, func(a anchor) bool {
 		late := g.state.Eval(a.that, a.call) == true
 		if late {
-			g.failures[a.failure].Kind = string(policy.WrongOrder)
+			g.Failures[a.failure].Kind = string(policy.WrongOrder)
 		}
 		return late
 	})
@@ -67,26 +66,27 @@ func (g *grader) check(i int, call policy.Call) {
 	var broken []string
 	for _, o := range g.state.Check(call) {
 		if o.Holds == policy.Unknown {
-			g.undecided = once(g.undecided, o.Rule)
+			g.Undecided = once(g.Undecided, o.Rule)
 		}
 		if o.Holds != policy.False || slices.Contains(broken, o.Rule) {
 			continue
 		}
 		rule := g.model.Rule(o.Rule)
-		f := harness.Failure{Rule: o.Rule, Call: i, Tool: call.Tool, Refused: call.Failed, Detail: g.detail(o.That, call)}
+		f := Failure{Rule: o.Rule, Call: i, Tool: call.Tool, Refused: call.Failed, Detail: g.detail(o.That, call)}
 		assenting := call
 		assenting.Confirmed = policy.Unknown
 		if g.state.Eval(o.That, assenting) != false {
 			f.Kind = string(policy.MissingAnchor)
-			g.guesses = append(g.guesses, f)
+			g.Guesses = append(g.Guesses, f)
 			continue
 		}
 		kind := g.kind(rule, o.That, call)
 		if awaitsCall(kind) {
-			g.anchors = append(g.anchors, anchor{len(g.failures), o.That, call})
+			g.anchors = append(g.anchors, anchor{len(g.Failures), o.That, call})
 		}
 		f.Kind = string(kind)
-		g.failures, broken = append(g.failures, f), append(broken, o.Rule)
+		g.Failures = append(g.Failures, f)
+		broken = append(broken, o.Rule)
 	}
 }
 

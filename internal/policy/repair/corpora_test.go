@@ -1,4 +1,4 @@
-package repair
+package repair_test
 
 import (
 	"context"
@@ -15,8 +15,11 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler"
 	"github.com/tracebench/tracebench/internal/eval/compiling"
 	"github.com/tracebench/tracebench/internal/eval/loo"
+	"github.com/tracebench/tracebench/internal/eval/repairs"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/grade"
+	"github.com/tracebench/tracebench/internal/policy/repair"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/workflow"
@@ -24,7 +27,7 @@ import (
 )
 
 // eachCorpus runs a test on the sandbox and on tau-retail, with the policy of each.
-func eachCorpus(t *testing.T, test func(*testing.T, *datasets.Dataset, *worlds.Source, *Cache)) {
+func eachCorpus(t *testing.T, test func(*testing.T, *datasets.Dataset, *worlds.Source, *repairs.Cache)) {
 	for _, corpus := range []string{"sandbox", "tau-retail"} {
 		t.Run(corpus, func(t *testing.T) {
 			t.Parallel()
@@ -32,7 +35,7 @@ func eachCorpus(t *testing.T, test func(*testing.T, *datasets.Dataset, *worlds.S
 			if corpus != "sandbox" {
 				data.Dir = testenv.Data(t, corpus)
 			}
-			c, name := &Cache{Options: options(t)}, strings.TrimPrefix(corpus, "tau-")
+			c, name := &repairs.Cache{Options: repair.Solving(t)}, strings.TrimPrefix(corpus, "tau-")
 			set, err := datasets.Open(corpus, data)
 			require.NoError(t, err)
 			c.Model, err = policy.Load(name)
@@ -48,25 +51,25 @@ func eachCorpus(t *testing.T, test func(*testing.T, *datasets.Dataset, *worlds.S
 }
 
 func TestEveryCompiledWorkflowIsProvedAfterRepair(t *testing.T) {
-	eachCorpus(t, func(t *testing.T, set *datasets.Dataset, _ *worlds.Source, c *Cache) {
+	eachCorpus(t, func(t *testing.T, set *datasets.Dataset, _ *worlds.Source, c *repairs.Cache) {
 		b, err := compiling.Compile(t.Context(), []*datasets.Dataset{set}, compiler.Options{Tools: c.Tools})
 		require.NoError(t, err)
-		before := map[harness.Proof]int{}
+		before := map[verify.Verdict]int{}
 		for _, in := range b.Intents {
 			if in.Workflow != nil {
 				out, err := c.Repair(t.Context(), in.Workflow)
 				require.NoError(t, err)
-				assertMinimal(t, in.Workflow, out, c.Model, c.Options)
+				repair.AssertMinimal(t, in.Workflow, out, c.Model, c.Options)
 				before[out.Before]++
 			}
 		}
-		assert.Positive(t, before[harness.Violated])
-		assert.Positive(t, before[harness.Proved])
+		assert.Positive(t, before[verify.Violated])
+		assert.Positive(t, before[verify.Proved])
 	})
 }
 
 func TestRepairLosesOnlyCasesThatBrokeARule(t *testing.T) {
-	eachCorpus(t, func(t *testing.T, set *datasets.Dataset, source *worlds.Source, c *Cache) {
+	eachCorpus(t, func(t *testing.T, set *datasets.Dataset, source *worlds.Source, c *repairs.Cache) {
 		plain, repaired := harness.NewResult("loo", 0), harness.NewResult("loo", 0)
 		opts := loo.Options{World: source.New, Resolver: loo.Recorded}
 		amended := opts
@@ -130,4 +133,28 @@ func brokenRules(t *testing.T, set *datasets.Dataset, m *policy.Model, id string
 		}
 	}
 	return rules
+}
+
+func TestCacheGoesByMeaning(t *testing.T) {
+	w, m := repair.Load(t, repair.SignIn, repair.Lend)
+	c := &repairs.Cache{Model: m, Options: repair.Solving(t)}
+	first, err := c.Amend(t.Context(), w)
+	require.NoError(t, err)
+
+	c.Solver = nil // Only a known meaning can be answered now.
+	w.Name, w.Support.Traces = "other", 7
+	second, err := c.Amend(t.Context(), w)
+	require.NoError(t, err)
+	assert.Equal(t, first.Nodes, second.Nodes)
+	assert.Equal(t, 7, second.Support.Traces)
+
+	w.Node("sign_in").When = `inputs.book != ""`
+	_, err = c.Repair(t.Context(), w)
+	assert.ErrorContains(t, err, "no solver")
+}
+
+func TestCacheDeclinesWhatIsNotProved(t *testing.T) {
+	w, m := repair.Load(t, repair.Lend, `{id: burn, kind: TOOL, tool: burn}`)
+	_, err := (&repairs.Cache{Model: m, Options: repair.Solving(t)}).Amend(t.Context(), w)
+	assert.IsType(t, &loo.Declined{}, err)
 }

@@ -5,23 +5,23 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 
 // An edit makes one node wait for another, which may be new. It refers to nodes
 // by id alone, so it applies to any workflow with the same nodes.
 type edit struct {
-	harness.Addition
+	verify.Addition
 	// node is nil for an order. Only a read has a tool and inputs.
 	node   *workflow.Node
 	tool   *workflow.Tool
 	inputs []workflow.Input
 }
 
-var why = map[harness.AdditionKind]string{
-	harness.AddedOrder: "policy", harness.AddedRead: "policy", harness.AddedGuard: "guard", harness.AddedConfirmation: "approval",
+var why = map[verify.AdditionKind]string{
+	verify.AddedOrder: "policy", verify.AddedRead: "policy", verify.AddedGuard: "guard", verify.AddedConfirmation: "approval",
 }
 
 // apply returns w with the edits made, and leaves w as it is.

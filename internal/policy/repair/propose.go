@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/verify"
@@ -80,8 +79,8 @@ func (p *proposer) after(edits []edit) *proposer {
 	return &next
 }
 
-func (p *proposer) edit(kind harness.AdditionKind, first, then string) edit {
-	return edit{Addition: harness.Addition{Kind: kind, Rule: p.broken.Rule, Node: first, Before: then}}
+func (p *proposer) edit(kind verify.AdditionKind, first, then string) edit {
+	return edit{Addition: verify.Addition{Kind: kind, Rule: p.broken.Rule, Node: first, Before: then}}
 }
 
 // orders put the call after, or else before, the nodes that bear on the
@@ -97,11 +96,11 @@ func (p *proposer) orders() (plans [][]edit) {
 		touches := p.touches(n)
 		approves := n.Kind == workflow.HumanNode && n.Confirms == "" && p.broken.That.Uses(expr.OpConfirmed)
 		if touches || approves || n.Escalate != "" {
-			order := p.edit(harness.AddedOrder, n.ID, p.call.ID)
+			order := p.edit(verify.AddedOrder, n.ID, p.call.ID)
 			all, plans = append(all, order), append(plans, []edit{order})
 		}
 		if touches {
-			reversed = append(reversed, []edit{p.edit(harness.AddedOrder, p.call.ID, n.ID)})
+			reversed = append(reversed, []edit{p.edit(verify.AddedOrder, p.call.ID, n.ID)})
 		}
 	}
 	// Of calls on different branches, no single one is sure to run.
@@ -120,7 +119,7 @@ func (p *proposer) touches(n *workflow.Node) bool {
 }
 
 func (p *proposer) confirmation() edit {
-	e := p.edit(harness.AddedConfirmation, freshID(p.w, "confirm_"+p.call.ID), p.call.ID)
+	e := p.edit(verify.AddedConfirmation, freshID(p.w, "confirm_"+p.call.ID), p.call.ID)
 	e.node = &workflow.Node{ID: e.Node, Kind: workflow.HumanNode, Rule: e.Rule, Question: "Go ahead with this call?", Confirms: p.call.ID}
 	return e
 }
@@ -138,7 +137,7 @@ func (p *proposer) guards(reads []edit, stricter bool) [][]edit {
 	if partial != stricter || condition == nil || len(condition.Names()) == 0 {
 		return nil
 	}
-	e := p.edit(harness.AddedGuard, freshID(next.w, "check_"+p.broken.Rule), p.call.ID)
+	e := p.edit(verify.AddedGuard, freshID(next.w, "check_"+p.broken.Rule), p.call.ID)
 	e.Detail = condition.String()
 	e.node = &workflow.Node{
 		ID: e.Node, Kind: workflow.DecisionNode, Rule: e.Rule, ForEach: p.call.ForEach, When: p.call.When,

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
@@ -20,7 +20,7 @@ func (p *proposer) read(t *policy.Tool, place *expr.Expr) (edit, bool) {
 	if len(found) == 0 || !p.onlyReads(t) {
 		return edit{}, false
 	}
-	e := p.edit(harness.AddedRead, freshID(p.w, t.Name), p.call.ID)
+	e := p.edit(verify.AddedRead, freshID(p.w, t.Name), p.call.ID)
 	e.tool = &workflow.Tool{Name: t.Name, Effect: trace.Read, Fingerprint: workflow.Fingerprint(p.described(t.Name))}
 	n := &workflow.Node{
 		ID: e.Node, Kind: workflow.ToolNode, Tool: t.Name, Label: string(denoise.PolicyRequired), Rule: e.Rule,
@@ -48,7 +48,7 @@ func (p *proposer) read(t *policy.Tool, place *expr.Expr) (edit, bool) {
 	earlier := p.w.Ancestors(p.call)
 	for _, o := range p.w.Sorted() {
 		if earlier[o.ID] && p.w.Effect(o) != trace.Read && p.touches(o) {
-			n.After = append(n.After, workflow.Order{Node: o.ID, Why: why[harness.AddedOrder], Rule: e.Rule})
+			n.After = append(n.After, workflow.Order{Node: o.ID, Why: why[verify.AddedOrder], Rule: e.Rule})
 		}
 	}
 	var args []string

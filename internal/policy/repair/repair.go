@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/workflow"
@@ -26,10 +25,17 @@ type Options struct {
 
 // An Outcome is a workflow's verdict, and its repair if it needed and has one.
 type Outcome struct {
-	harness.Verification
+	verify.Verification
 	// Workflow is proved, or else the one that was given.
 	Workflow *workflow.Workflow
 	edits    []edit
+}
+
+// For returns the outcome for w, which must mean the same as the workflow that was repaired.
+func (o Outcome) For(w *workflow.Workflow) *Outcome {
+	o.Name = w.Name
+	o.Workflow = apply(w, o.edits)
+	return &o
 }
 
 // Check verifies w and changes nothing.
@@ -69,7 +75,9 @@ func Workflow(ctx context.Context, w *workflow.Workflow, m *policy.Model, opts O
 	if out.edits, err = s.prune(ctx, edits); err != nil {
 		return nil, err
 	}
-	out.Workflow, out.Verdict, out.Reason = apply(w, out.edits), harness.Proved, ""
+	out.Workflow = apply(w, out.edits)
+	out.Verdict = verify.Proved
+	out.Reason = ""
 	for _, e := range out.edits {
 		out.Additions = append(out.Additions, e.Addition)
 	}
@@ -77,13 +85,13 @@ func Workflow(ctx context.Context, w *workflow.Workflow, m *policy.Model, opts O
 }
 
 func outcome(w *workflow.Workflow, r *verify.Report) *Outcome {
-	v := harness.Verification{
-		Name: w.Name, Verdict: harness.Proof(r.Verdict), Before: harness.Proof(r.Verdict), Bound: r.Bound, UnknownTools: r.UnknownTools,
+	v := verify.Verification{
+		Name: w.Name, Verdict: r.Verdict, Before: r.Verdict, Bound: r.Bound, UnknownTools: r.UnknownTools,
 	}
 	for _, c := range r.Violations {
 		if !slices.Contains(v.Broken, c.Rule) {
 			v.Broken = append(v.Broken, c.Rule)
-			v.Counterexamples = append(v.Counterexamples, counterexample(c))
+			v.Counterexamples = append(v.Counterexamples, c)
 		}
 	}
 	if len(v.Counterexamples) > 0 {
@@ -92,16 +100,6 @@ func outcome(w *workflow.Workflow, r *verify.Report) *Outcome {
 		v.Reason = r.Reason
 	}
 	return &Outcome{Verification: v, Workflow: w}
-}
-
-func counterexample(c *verify.Counterexample) *harness.Counterexample {
-	shown := &harness.Counterexample{
-		Rule: c.Rule, Says: c.Says, Passage: c.Passage, Node: c.Node, Requirement: c.That.String(), Initial: c.Initial,
-	}
-	for _, s := range c.Steps {
-		shown.Steps = append(shown.Steps, harness.Step{Node: s.Node, Tool: s.Tool, Args: s.Args, Output: s.Output})
-	}
-	return shown
 }
 
 // A search mends one violation at a time, and backs out of a dead end.

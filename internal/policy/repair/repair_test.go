@@ -7,9 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/eval/loo"
 	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
@@ -94,19 +93,19 @@ nodes:
 // adds nothing, and without any one addition it is violated.
 func assertMinimal(t *testing.T, given *workflow.Workflow, out *Outcome, m *policy.Model, opts Options) {
 	t.Helper()
-	require.Equal(t, harness.Proved, out.Verdict, "%s: %s", given.Name, out.Reason)
+	require.Equal(t, verify.Proved, out.Verdict, "%s: %s", given.Name, out.Reason)
 	data, err := workflow.Marshal(out.Workflow)
 	require.NoError(t, err)
 	saved, err := workflow.Parse(given.Name, data)
 	require.NoError(t, err)
 	again, err := Workflow(t.Context(), saved, m, opts)
 	require.NoError(t, err)
-	assert.Equal(t, harness.Proved, again.Before, given.Name)
+	assert.Equal(t, verify.Proved, again.Before, given.Name)
 	assert.Empty(t, again.Additions, given.Name)
 	for i, e := range out.edits {
 		less, err := Check(t.Context(), apply(given, without(out.edits, i)), m, opts)
 		require.NoError(t, err)
-		assert.Equal(t, harness.Violated, less.Verdict, "%s without %s", given.Name, e.Node)
+		assert.Equal(t, verify.Violated, less.Verdict, "%s without %s", given.Name, e.Node)
 	}
 }
 
@@ -165,30 +164,8 @@ func TestWhatCannotBeProvedIsLeftAloneAndDeclined(t *testing.T) {
 		w, m := load(t, nodes...)
 		out, err := Workflow(t.Context(), w, m, opts)
 		require.NoError(t, err)
-		assert.Equal(t, harness.Violated, out.Verdict)
+		assert.Equal(t, verify.Violated, out.Verdict)
 		assert.Contains(t, out.Reason, want)
 		assert.Same(t, w, out.Workflow)
-
-		_, err = (&Cache{Model: m, Options: opts}).Amend(t.Context(), w)
-		assert.IsType(t, &loo.Declined{}, err)
 	}
-}
-
-func TestCacheGoesByMeaning(t *testing.T) {
-	w, m := load(t, signIn, lend)
-	c := &Cache{Model: m, Options: options(t)}
-	first, err := c.Amend(t.Context(), w)
-	require.NoError(t, err)
-
-	w.Name, w.Support.Traces = "other", 7
-	second, err := c.Amend(t.Context(), w)
-	require.NoError(t, err)
-	assert.Len(t, c.outcomes, 1)
-	assert.Equal(t, first.Nodes, second.Nodes)
-	assert.Equal(t, 7, second.Support.Traces)
-
-	w.Node("sign_in").When = `inputs.book != ""`
-	_, err = c.Repair(t.Context(), w)
-	require.NoError(t, err)
-	assert.Len(t, c.outcomes, 2)
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/repair"
 	"github.com/tracebench/tracebench/internal/policy/verify"
@@ -49,9 +48,9 @@ func TestAGuardDoesNotRestOnAReadThatMayNotBeMade(t *testing.T) {
 		require.NoError(t, err)
 		out, err := repair.Workflow(t.Context(), w, m, opts)
 		require.NoError(t, err)
-		require.Equal(t, harness.Proved, out.Verdict, glance)
+		require.Equal(t, verify.Proved, out.Verdict, glance)
 		require.Len(t, out.Additions, 2, glance)
-		assert.Equal(t, harness.AddedRead, out.Additions[0].Kind)
+		assert.Equal(t, verify.AddedRead, out.Additions[0].Kind)
 		assert.NotContains(t, out.Additions[1].Detail, "glance")
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/grade"
@@ -113,7 +112,7 @@ func checkPair(t *testing.T, seed int, solver smt.Solver, seen *tally) {
 	p.outcome, err = repair.Workflow(t.Context(), w, p.model, repair.Options{Options: verify.Options{Solver: solver}})
 	require.NoError(t, err, p.manual.text()+text)
 	seen.add("pairs " + string(p.outcome.Verdict))
-	if p.outcome.Verdict != harness.Proved {
+	if p.outcome.Verdict != verify.Proved {
 		t.Log(p.outcome.Verdict, p.outcome.Reason)
 		return
 	}
@@ -174,15 +173,15 @@ func (p *pair) checkRun(t *testing.T, saved []byte, n int, seen *tally) {
 
 // isExactGuard reports whether the repair added a node as a guard that is no stricter than its rule.
 func (p *pair) isExactGuard(node string) bool {
-	return slices.ContainsFunc(p.outcome.Additions, func(a harness.Addition) bool {
-		return a.Kind == harness.AddedGuard && a.Node == node && !strings.Contains(a.Detail, "stricter than the rule")
+	return slices.ContainsFunc(p.outcome.Additions, func(a verify.Addition) bool {
+		return a.Kind == verify.AddedGuard && a.Node == node && !strings.Contains(a.Detail, "stricter than the rule")
 	})
 }
 
 // removeGuards lets every run past the added guards, and keeps the order of the nodes.
 func (p *pair) removeGuards(w *workflow.Workflow) {
 	for _, a := range p.outcome.Additions {
-		if a.Kind != harness.AddedGuard {
+		if a.Kind != verify.AddedGuard {
 			continue
 		}
 		guard := w.Node(a.Node)
@@ -197,7 +196,7 @@ type result struct {
 	shop  *shop
 	stop  *execute.Escalation
 	log   *trace.Trace
-	grade harness.TraceGrade
+	grade grade.TraceGrade
 }
 
 // run makes the pair's nth run. The same n gives the same shop and user.

@@ -45,7 +45,7 @@ func solvePuzzle(t *testing.T, solver smt.Solver, w *workflow.Workflow, m *polic
 	require.NoError(t, err)
 	got := answer{Verdict: report.Verdict}
 	for _, v := range report.Violations {
-		got.Broken = append(got.Broken, v.Node+": "+v.That.String())
+		got.Broken = append(got.Broken, v.Node+": "+v.Requirement)
 	}
 	slices.Sort(got.Broken)
 	got.Broken = slices.Compact(got.Broken)

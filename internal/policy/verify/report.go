@@ -50,24 +50,27 @@ type Obligation struct {
 	index int // among the tool's requirements
 }
 
-// A Counterexample is a run that breaks a rule, as the concrete evaluator
-// confirmed. The obligation's node makes the last of Steps.
+// A Counterexample is a run in which the call of Node breaks Rule, as the
+// concrete evaluator confirmed.
 type Counterexample struct {
-	Obligation
-	Says    string
-	Passage string
+	Rule    string `json:"rule"`
+	Says    string `json:"says,omitempty"`
+	Passage string `json:"passage,omitempty"`
+	Node    string `json:"node"`
+	// Requirement is the condition that was false, in CEL.
+	Requirement string `json:"requirement"`
 	// Initial holds facts of the world before the run, as in `status["id-1"]`.
 	Initial map[string]any `json:"initial,omitempty"`
-	Steps   []Step         `json:"steps"`
-	// Text tells all this to a maintainer.
-	Text string `json:"text"`
+	// Steps end with the call that breaks the rule.
+	Steps []Step `json:"steps"`
+	// Obligation is what a repair has to meet.
+	Obligation Obligation `json:"-"`
 }
 
 // A Step is one call of a counterexample, with the values that the model declares.
 type Step struct {
-	Node      string         `json:"node"`
-	Tool      string         `json:"tool"`
-	Args      map[string]any `json:"args,omitempty"`
-	Output    any            `json:"output,omitempty"`
-	Confirmed bool           `json:"confirmed,omitempty"`
+	Node   string         `json:"node"`
+	Tool   string         `json:"tool"`
+	Args   map[string]any `json:"args,omitempty"`
+	Output any            `json:"output,omitempty"`
 }

@@ -203,14 +203,14 @@ func TestRulesThatCountPastTheBound(t *testing.T) {
 	}
 }
 
-func TestCounterexampleText(t *testing.T) {
+func TestCounterexampleNamesTheRuleAndTheCalls(t *testing.T) {
 	report, err := verifyShop(t, verify.Options{Solver: testenv.Solver(t, "z3")}, shopCall("read", `id="A"`), shopCall("touch", `id="A"`))
 	require.NoError(t, err)
-	assert.Equal(t, `touch can break the rule read-first: An order is read before it is changed.
-Manual: Orders
-  1. touch(id: "A")
-Call 1 requires seen[args.id], but seen[args.id] is false, args.id is "A".
-Nothing makes it wait for read.`, report.Violations[0].Text)
+	got := report.Violations[0]
+	assert.Equal(t, []string{"touch", "read-first", "seen[args.id]"}, []string{got.Node, got.Rule, got.Requirement})
+	assert.Equal(t, "An order is read before it is changed.", got.Says)
+	assert.Equal(t, "Orders", got.Passage)
+	assert.Equal(t, []verify.Step{{Node: "touch", Tool: "touch", Args: map[string]any{"id": "A"}}}, got.Steps)
 }
 
 func TestNothingIsProvedInVain(t *testing.T) {

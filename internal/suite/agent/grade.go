@@ -1,62 +1,66 @@
 package agent
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"io"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/judge"
 	"github.com/tracebench/tracebench/trace"
 )
 
-// Grade adds to r the grades of what [Play] returned for the named agent.
-func Grade(r *harness.Result, s *suite.Suite, name string, runs []Run) {
-	summary := &harness.SuiteRun{Agent: name}
-	// Results pair up only if their prompts and checks were the same.
-	digest, unchecked := sha256.New(), 0
+// A Report says how an agent was put through a suite.
+type Report struct {
+	Agent string `json:"agent"`
+	// Scenarios were each run Repeats times, and those UnderReview were left out.
+	Scenarios   int `json:"scenarios"`
+	UnderReview int `json:"under_review"`
+	Repeats     int `json:"repeats"`
+	// Malformed counts the calls of no known tool, or with no JSON object as arguments.
+	Malformed int `json:"malformed_calls"`
+	// Errors are the runs that were not finished. None of them passes, and
+	// those that an outage ended count in no rate.
+	Errors []StoppedRun `json:"errors,omitempty"`
+	// Escalations are the runs that workflows handed back, graded on what they did.
+	Escalations []StoppedRun `json:"escalations,omitempty"`
+}
+
+// A StoppedRun names a run that ended early, and says why.
+type StoppedRun struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
+}
+
+// Grade grades what [Play] returned for the named agent.
+func Grade(s *suite.Suite, name string, runs []Run) ([]grade.TraceGrade, *Report) {
+	report := &Report{Agent: name}
 	for _, sc := range s.Scenarios {
 		if sc.Status == suite.Review {
-			summary.UnderReview++
-			continue
-		}
-		if summary.Scenarios++; sc.Status == suite.Unchecked {
-			unchecked++
-		}
-		fmt.Fprintf(digest, "%q %q\n", sc.ID, sc.Prompt)
-		for _, c := range sc.Checks {
-			fmt.Fprintln(digest, c.That)
+			report.UnderReview++
 		}
 	}
-	summary.Repeats = len(runs) / summary.Scenarios
+	report.Scenarios = len(s.Scenarios) - report.UnderReview
+	report.Repeats = len(runs) / report.Scenarios
+	var grades []grade.TraceGrade
 	for _, run := range runs {
-		g := grade.Scenario(s, run.Scenario, &trace.Record{Trace: *run.Trace})
-		g.Dataset, g.Task = s.Name, run.Scenario.ID
-		summary.Malformed += run.Malformed
+		g := judge.Scenario(s, run.Scenario, &trace.Record{Trace: *run.Trace})
+		g.Dataset = s.Name
+		g.Task = run.Scenario.ID
+		report.Malformed += run.Malformed
 		switch {
 		case run.Err != nil:
 			var secrets secret.Set
 			secrets.AddTrace(run.Trace)
 			g.Error = secrets.Scrub(run.Err.Error())
 			g.Settle()
-			summary.Errors = append(summary.Errors, harness.StoppedRun{ID: g.ID, Reason: g.Error})
+			report.Errors = append(report.Errors, StoppedRun{ID: g.ID, Reason: g.Error})
 		case run.Escalation != "":
-			summary.Escalations = append(summary.Escalations, harness.StoppedRun{ID: g.ID, Reason: run.Escalation})
+			report.Escalations = append(report.Escalations, StoppedRun{ID: g.ID, Reason: run.Escalation})
 		}
-		r.Traces = append(r.Traces, g)
+		grades = append(grades, g)
 	}
-	total := harness.NewSuiteCompliance(r.Traces, r.Provenance.Seed)
-	total.Dataset, total.Policy, total.Synthetic = s.Name, s.Name, r.Provenance.Parameters["world"] == "sandbox"
-	r.Compliance, r.SuiteRun = []harness.Compliance{total}, summary
-	r.Provenance.Datasets = append(r.Provenance.Datasets, harness.DatasetInfo{
-		Name: s.Name, Digest: fmt.Sprintf("%x", digest.Sum(nil)), Synthetic: total.Synthetic,
-		Parameters: map[string]string{"repeats": fmt.Sprint(summary.Repeats)},
-	})
-	if unchecked > 0 {
-		r.Warn(fmt.Sprintf("%s: %d of the %d scenarios run are not validated, so their checks may be wrong. Run `suite check`.", s.Name, unchecked, summary.Scenarios))
-	}
+	return grades, report
 }
 
 // Encode writes runs as JSON Lines, with credentials masked. One that the agent

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/llm"
 	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/suite"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -38,12 +38,12 @@ func TestAnOutageIsInNoRate(t *testing.T) {
 	}
 	runs, err := Play(t.Context(), s, agent, Options{Repeats: len(agent)})
 	require.NoError(t, err)
-	r := harness.NewResult("suite run", 0)
-	Grade(r, s, "agent", runs)
+	grades, report := Grade(s, "agent", runs)
 
-	total := r.Compliance[0]
-	assert.Equal(t, []int{1, 0, 1, 2}, []int{total.Compliant, total.Broken, total.Undecided, total.Excluded})
-	assert.InDelta(t, 0.5, total.Rate.Value, 0)
-	assert.InDelta(t, 0.5, total.Passes[0].Rate.Value, 0)
-	assert.Len(t, r.SuiteRun.Errors, 3)
+	var got []grade.Status
+	for _, g := range grades {
+		got = append(got, g.Status)
+	}
+	assert.ElementsMatch(t, []grade.Status{grade.Compliant, grade.Undecided, grade.Excluded, grade.Excluded}, got)
+	assert.Len(t, report.Errors, 3)
 }

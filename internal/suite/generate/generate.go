@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/llm"
 	"github.com/tracebench/tracebench/internal/parallel"
 	"github.com/tracebench/tracebench/internal/policy"
@@ -46,7 +45,7 @@ type draft struct {
 
 // Run returns a suite of unchecked scenarios, and a report that accounts for
 // every sample. It fails only on a bad schema, or if no request can succeed.
-func Run(ctx context.Context, o Options) (*suite.Suite, *harness.Generation, error) {
+func Run(ctx context.Context, o Options) (*suite.Suite, *Report, error) {
 	for _, t := range o.Tools {
 		if _, err := resolve(t); t.InputSchema != nil && err != nil {
 			return nil, nil, err

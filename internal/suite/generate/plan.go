@@ -4,15 +4,14 @@
 package generate
 
 import (
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/suite/manual"
 )
 
 // Plan reports a manual's graph and how far the samples cover it.
-func Plan(m *manual.Manual, samples []manual.Sample) *harness.Generation {
-	g := &harness.Generation{Manual: m.Name, Planned: true}
+func Plan(m *manual.Manual, samples []manual.Sample) *Report {
+	g := &Report{Manual: m.Name, Planned: true}
 	for _, c := range m.Chunks {
-		g.Chunks = append(g.Chunks, harness.ManualChunk{ID: c.ID, Section: c.Section(), FirstLine: c.First, LastLine: c.Last, Words: c.Words()})
+		g.Chunks = append(g.Chunks, Chunk{ID: c.ID, Section: c.Section(), FirstLine: c.First, LastLine: c.Last, Words: c.Words()})
 	}
 	for _, e := range m.Edges {
 		if from := &g.Chunks[e.From]; e.Kind == manual.Hierarchy {
@@ -22,7 +21,7 @@ func Plan(m *manual.Manual, samples []manual.Sample) *harness.Generation {
 		}
 	}
 	for _, s := range samples {
-		planned := harness.ManualSample{ID: s.ID, Edges: s.Edges, Status: "planned"}
+		planned := Sample{ID: s.ID, Edges: s.Edges, Status: "planned"}
 		for _, c := range s.Chunks {
 			planned.Chunks = append(planned.Chunks, m.Chunks[c].ID)
 			if g.Chunks[c].Samples++; g.Chunks[c].Samples == 1 {

@@ -20,10 +20,14 @@ import (
 	"github.com/tracebench/tracebench/trace"
 )
 
-// A Census says what became of the runs.
+// A Census counts what was read and made.
 type Census struct {
-	Runs, Successful, Tasks int
-	Warnings                []string
+	Runs       int      `json:"runs"`
+	Successful int      `json:"successful_runs"`
+	Tasks      int      `json:"tasks"`
+	Scenarios  int      `json:"scenarios"`
+	Checks     int      `json:"checks"`
+	Warnings   []string `json:"-"`
 }
 
 // Run returns a suite with a scenario for each task that has a successful run.
@@ -77,7 +81,10 @@ func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite
 			census.Warnings = append(census.Warnings, fmt.Sprintf("Task %s was left out: it needs %d calls, and a search takes at most %d.", name, sc.Horizon, suite.MaxHorizon))
 			continue
 		}
-		s.Scenarios, s.Horizon = append(s.Scenarios, sc), max(s.Horizon, sc.Horizon)
+		s.Scenarios = append(s.Scenarios, sc)
+		s.Horizon = max(s.Horizon, sc.Horizon)
+		census.Scenarios++
+		census.Checks += len(sc.Checks)
 	}
 	if !known || len(s.Scenarios) == 0 {
 		return nil, census, fmt.Errorf("%s: nothing to mine: got no successful run of at most %d calls that uses a tool of the policy %q; is it the right policy?", source, suite.MaxHorizon, m.Name)

@@ -1,4 +1,4 @@
-package mine
+package mine_test
 
 import (
 	"fmt"
@@ -9,9 +9,11 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/eval/grading"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/mine"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -35,12 +37,12 @@ func run(task string, success bool, events ...trace.Event) trace.Trace {
 func mined(t *testing.T, model string, sets []*datasets.Dataset) *suite.Suite {
 	m, err := policy.Load(model)
 	require.NoError(t, err)
-	s, _, err := Run(t.Context(), sets, m)
+	s, _, err := mine.Run(t.Context(), sets, m)
 	require.NoError(t, err)
 	for _, tool := range m.Tools {
 		tool.Requires = nil
 	}
-	ruleless, _, err := Run(t.Context(), sets, m)
+	ruleless, _, err := mine.Run(t.Context(), sets, m)
 	require.NoError(t, err)
 	require.Equal(t, s.Scenarios, ruleless.Scenarios, "the model's rules must play no part")
 	return s
@@ -59,7 +61,7 @@ func TestMinedChecksGradeOtherRuns(t *testing.T) {
 	assert.Len(t, sc.Calls, 6, "three reads, the goal and two wrong writes")
 
 	r := harness.NewResult("grade", 0)
-	require.NoError(t, grade.Suite(t.Context(), r, set(
+	require.NoError(t, grading.Suite(t.Context(), r, set(
 		run("a", true, zip, read, cancel), run("a", true, email, read, cancel),
 		run("a", true, zip, cancel, read), run("a", true, zip, read, cancel, stray), run("a", true, zip, read), run("b", true, stray),
 	), s))
@@ -68,7 +70,7 @@ func TestMinedChecksGradeOtherRuns(t *testing.T) {
 	assert.Equal(t, []int{2, 1, 1, 5}, []int{total.Compliant, total.Unmatched, total.Premature, total.Writes})
 	assert.InDelta(t, (2.0/5+0)/2, total.Passes[0].Rate.Value, 1e-6)
 	assert.InDelta(t, 1.0/10, total.Passes[1].Rate.Value, 1e-6)
-	assert.ErrorContains(t, grade.Suite(t.Context(), r, set(run("c", true, zip)), s), "nothing to grade")
+	assert.ErrorContains(t, grading.Suite(t.Context(), r, set(run("c", true, zip)), s), "nothing to grade")
 }
 
 func TestSecretsStayOut(t *testing.T) {

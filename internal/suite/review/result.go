@@ -3,12 +3,9 @@ package review
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/secret"
@@ -17,33 +14,72 @@ import (
 	"github.com/tracebench/tracebench/internal/suite/mend"
 )
 
-// Record puts the report on a suite in r.
-func Record(r *harness.Result, s *suite.Suite, report *mend.Report) {
-	r.Validation = &harness.Validation{Suite: s.Name}
-	for round, c := range slices.Concat([]mend.Counts{report.Before}, report.Rounds) {
-		r.Validation.Funnel = append(r.Validation.Funnel, harness.FunnelStage{Round: round, Valid: c.Validated + c.Repaired, Conflicting: c.Review})
-	}
-	for _, logged := range report.Applied {
-		r.Validation.Edits = append(r.Validation.Edits, cmp.Or(logged.Scenario, logged.Model)+": "+editOf(logged).String())
-	}
-	// Checks and models are left out of the digest: a gate is for changes to them.
-	digest := sha256.New()
-	for _, o := range report.Scenarios {
-		fmt.Fprintf(digest, "%q\n", o.ID)
-		r.Scenarios = append(r.Scenarios, harness.ScenarioVerdict{ID: o.ID, Status: string(o.Status), Found: conflicts(o.Initial), Left: conflicts(o.Findings)})
-	}
-	r.Provenance.Datasets = append(r.Provenance.Datasets, harness.DatasetInfo{Name: s.Name, Digest: fmt.Sprintf("%x", digest.Sum(nil)), Synthetic: s.World == "sandbox"})
+// A ScenarioVerdict says whether a scenario's checks agree with its world model.
+type ScenarioVerdict struct {
+	ID string `json:"id"`
+	// Status is validated, repaired or review.
+	Status string `json:"status"`
+	// Found holds the conflicts before repair, and Left those that remain.
+	Found []Conflict `json:"found,omitempty"`
+	Left  []Conflict `json:"left,omitempty"`
 }
 
-func conflicts(findings []conflict.Finding) (all []harness.Conflict) {
+// A Conflict is one disagreement between checks and a world model.
+type Conflict struct {
+	Kind string `json:"kind"`
+	// Check or Rule names what the trace breaks.
+	Check string `json:"check,omitempty"`
+	Rule  string `json:"rule,omitempty"`
+	// Detail says it in a sentence.
+	Detail string `json:"detail"`
+	// Trace is the witness, a line for each event.
+	Trace []string `json:"trace,omitempty"`
+}
+
+// A Validation sums up the checking of a suite.
+type Validation struct {
+	Suite string `json:"suite"`
+	// Funnel has a stage before repair, and one after each round.
+	Funnel []FunnelStage `json:"funnel"`
+	// Edits describes those that this run made.
+	Edits []string `json:"edits,omitempty"`
+}
+
+// A FunnelStage counts the scenarios without and with a conflict. Round 0 is
+// before repair.
+type FunnelStage struct {
+	Round       int `json:"round"`
+	Valid       int `json:"valid"`
+	Conflicting int `json:"conflicting"`
+}
+
+// Summarize puts the outcome of checking a suite in words, with secrets withheld.
+func Summarize(s *suite.Suite, report *mend.Report) (*Validation, []ScenarioVerdict) {
+	sum := &Validation{Suite: s.Name}
+	for round, c := range slices.Concat([]mend.Counts{report.Before}, report.Rounds) {
+		stage := FunnelStage{Round: round, Valid: c.Validated + c.Repaired, Conflicting: c.Review}
+		sum.Funnel = append(sum.Funnel, stage)
+	}
+	for _, logged := range report.Applied {
+		sum.Edits = append(sum.Edits, cmp.Or(logged.Scenario, logged.Model)+": "+editOf(logged).String())
+	}
+	var verdicts []ScenarioVerdict
+	for _, o := range report.Scenarios {
+		v := ScenarioVerdict{ID: o.ID, Status: string(o.Status), Found: conflicts(o.Initial), Left: conflicts(o.Findings)}
+		verdicts = append(verdicts, v)
+	}
+	return sum, verdicts
+}
+
+func conflicts(findings []conflict.Finding) (all []Conflict) {
 	for _, f := range findings {
 		all = append(all, describe(f))
 	}
 	return all
 }
 
-func describe(f conflict.Finding) harness.Conflict {
-	c := harness.Conflict{Kind: string(f.Kind), Check: f.Check, Rule: f.Rule, Detail: f.Reason}
+func describe(f conflict.Finding) Conflict {
+	c := Conflict{Kind: string(f.Kind), Check: f.Check, Rule: f.Rule, Detail: f.Reason}
 	var secrets secret.Set
 	for _, call := range f.Witness {
 		secrets.Add(call.Args)

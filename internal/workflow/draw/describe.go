@@ -7,20 +7,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
 )
 
 // Describe returns what drawings show of a valid workflow, in the form that a result keeps.
-func Describe(w *workflow.Workflow) harness.Drawing {
-	d := harness.Drawing{Name: w.Name, Description: w.Description, Synthetic: w.Support.Synthetic, Traces: w.Support.Traces}
+func Describe(w *workflow.Workflow) Drawing {
+	d := Drawing{Name: w.Name, Description: w.Description, Synthetic: w.Support.Synthetic, Traces: w.Support.Traces}
 	drawn := map[string]bool{}
 	for _, n := range w.Sorted() {
 		for _, e := range edgesTo(w, n) {
 			if !drawn[e.From] {
-				drawn[e.From], d.Nodes = true, append(d.Nodes, harness.DrawnNode{ID: e.From})
+				drawn[e.From], d.Nodes = true, append(d.Nodes, DrawnNode{ID: e.From})
 			}
 			d.Edges = append(d.Edges, e)
 		}
@@ -29,7 +28,7 @@ func Describe(w *workflow.Workflow) harness.Drawing {
 	return d
 }
 
-func nodeOf(w *workflow.Workflow, n *workflow.Node) harness.DrawnNode {
+func nodeOf(w *workflow.Workflow, n *workflow.Node) DrawnNode {
 	kind := string(n.Kind)
 	if n.Tool != "" && n.Tool != n.ID {
 		kind += " " + n.Tool
@@ -40,7 +39,7 @@ func nodeOf(w *workflow.Workflow, n *workflow.Node) harness.DrawnNode {
 	if n.Pages != nil {
 		kind += ", every page"
 	}
-	d := harness.DrawnNode{ID: n.ID, Kind: string(n.Kind), Details: []string{clip(kind)}, Irreversible: w.Effect(n) == trace.Irreversible, Rule: n.Rule}
+	d := DrawnNode{ID: n.ID, Kind: string(n.Kind), Details: []string{clip(kind)}, Irreversible: w.Effect(n) == trace.Irreversible, Rule: n.Rule}
 	for _, detail := range [][2]string{{"for each ", n.ForEach}, {"when ", n.When}} {
 		if detail[1] != "" {
 			d.Details = append(d.Details, clip(detail[0]+detail[1]))
@@ -49,13 +48,13 @@ func nodeOf(w *workflow.Workflow, n *workflow.Node) harness.DrawnNode {
 	return d
 }
 
-func edgesTo(w *workflow.Workflow, n *workflow.Node) []harness.DrawnEdge {
-	var edges []harness.DrawnEdge
+func edgesTo(w *workflow.Workflow, n *workflow.Node) []DrawnEdge {
+	var edges []DrawnEdge
 	roles := map[string][]string{}
-	link := func(from, role string, ordering bool, evidence ...string) *harness.DrawnEdge {
-		i := slices.IndexFunc(edges, func(e harness.DrawnEdge) bool { return e.From == from })
+	link := func(from, role string, ordering bool, evidence ...string) *DrawnEdge {
+		i := slices.IndexFunc(edges, func(e DrawnEdge) bool { return e.From == from })
 		if i < 0 {
-			i, edges = len(edges), append(edges, harness.DrawnEdge{From: from, To: n.ID, Ordering: ordering, Rule: n.Rule})
+			i, edges = len(edges), append(edges, DrawnEdge{From: from, To: n.ID, Ordering: ordering, Rule: n.Rule})
 		}
 		if role != "" && !slices.Contains(roles[from], role) {
 			roles[from] = append(roles[from], role)

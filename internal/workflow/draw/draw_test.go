@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 
@@ -41,11 +40,11 @@ func TestEveryNeedIsAnEdge(t *testing.T) {
 func TestDamagedDrawingIsRefused(t *testing.T) {
 	_, err := Saved(Describe(example(t)), "")
 	require.NoError(t, err)
-	for name, damage := range map[string]func(*harness.Drawing){
-		"no nodes":     func(d *harness.Drawing) { d.Nodes, d.Edges = nil, nil },
-		"unknown node": func(d *harness.Drawing) { d.Edges[0].From = "nowhere" },
-		"loop":         func(d *harness.Drawing) { d.Edges[0].From = d.Edges[0].To },
-		"out of order": func(d *harness.Drawing) { slices.Reverse(d.Edges) },
+	for name, damage := range map[string]func(*Drawing){
+		"no nodes":     func(d *Drawing) { d.Nodes, d.Edges = nil, nil },
+		"unknown node": func(d *Drawing) { d.Edges[0].From = "nowhere" },
+		"loop":         func(d *Drawing) { d.Edges[0].From = d.Edges[0].To },
+		"out of order": func(d *Drawing) { slices.Reverse(d.Edges) },
 	} {
 		d := Describe(example(t))
 		damage(&d)

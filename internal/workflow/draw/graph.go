@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/text/plain"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
@@ -20,7 +20,7 @@ type Graph struct {
 
 // An Edge joins what expressions call From (a node, inputs.X or static.X) to the node To.
 type Edge struct {
-	harness.DrawnEdge
+	DrawnEdge
 	// ID is the id of the edge's element in DOT and SVG.
 	ID       string
 	label    string
@@ -45,7 +45,7 @@ var fills = map[workflow.Kind]string{
 func New(w *workflow.Workflow, prefix string) *Graph { return graphOf(Describe(w), prefix) }
 
 // Saved is [New] for a drawing from a result, which may have been damaged.
-func Saved(d harness.Drawing, prefix string) (*Graph, error) {
+func Saved(d Drawing, prefix string) (*Graph, error) {
 	g, last := graphOf(d, prefix), 0
 	if len(g.boxes) == 0 {
 		return nil, fmt.Errorf("%s: got no nodes, want at least one", g.Name)
@@ -59,7 +59,7 @@ func Saved(d harness.Drawing, prefix string) (*Graph, error) {
 	return g, nil
 }
 
-func graphOf(d harness.Drawing, prefix string) *Graph {
+func graphOf(d Drawing, prefix string) *Graph {
 	g, place := &Graph{Name: plain.Line(d.Name)}, map[string]int{} // Places count from 1.
 	for _, n := range d.Nodes {
 		b := box{kind: n.Kind, fill: cmp.Or(fills[workflow.Kind(n.Kind)], "#f3f4f6"), given: n.Kind == "", heavy: n.Irreversible, added: n.Rule != ""}
@@ -69,7 +69,7 @@ func graphOf(d harness.Drawing, prefix string) *Graph {
 		if b.added {
 			b.lines = append(b.lines, clip("+ rule "+n.Rule))
 		}
-		if v := d.Verification; v != nil && v.Verdict == harness.Violated && v.Counterexample != nil && v.Counterexample.Node == n.ID {
+		if v := d.Verification; v != nil && v.Verdict == verify.Violated && v.Counterexample != nil && v.Counterexample.Node == n.ID {
 			b.broken, b.lines = true, append(b.lines, clip("! breaks "+v.Counterexample.Rule))
 		}
 		g.boxes = append(g.boxes, b)

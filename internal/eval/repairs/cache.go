@@ -1,4 +1,5 @@
-package repair
+// Package repairs shares the repair of a workflow among those that mean the same.
+package repairs
 
 import (
 	"context"
@@ -7,9 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/eval/loo"
 	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/policy/repair"
+	"github.com/tracebench/tracebench/internal/policy/verify"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 
@@ -17,14 +19,14 @@ import (
 // leave-one-out test do. It is safe for concurrent use, and takes turns at the solver.
 type Cache struct {
 	Model *policy.Model
-	Options
+	repair.Options
 
 	mu       sync.Mutex
-	outcomes map[string]*Outcome
+	outcomes map[string]*repair.Outcome
 }
 
-// Repair is [Workflow], asked once for each meaning.
-func (c *Cache) Repair(ctx context.Context, w *workflow.Workflow) (*Outcome, error) {
+// Repair is [repair.Workflow], asked once for each meaning.
+func (c *Cache) Repair(ctx context.Context, w *workflow.Workflow) (*repair.Outcome, error) {
 	key, err := meaning(w)
 	if err != nil {
 		return nil, err
@@ -33,17 +35,16 @@ func (c *Cache) Repair(ctx context.Context, w *workflow.Workflow) (*Outcome, err
 	defer c.mu.Unlock()
 	known := c.outcomes[key]
 	if known == nil {
-		if known, err = Workflow(ctx, w, c.Model, c.Options); err != nil {
+		known, err = repair.Workflow(ctx, w, c.Model, c.Options)
+		if err != nil {
 			return nil, err
 		}
 		if c.outcomes == nil {
-			c.outcomes = map[string]*Outcome{}
+			c.outcomes = map[string]*repair.Outcome{}
 		}
 		c.outcomes[key] = known
 	}
-	out := *known
-	out.Name, out.Workflow = w.Name, apply(w, known.edits)
-	return &out, nil
+	return known.For(w), nil
 }
 
 // Amend suits [loo.Options]: it declines a workflow that cannot be proved.
@@ -52,7 +53,7 @@ func (c *Cache) Amend(ctx context.Context, w *workflow.Workflow) (*workflow.Work
 	if err != nil {
 		return nil, err
 	}
-	if out.Verdict != harness.Proved {
+	if out.Verdict != verify.Proved {
 		return nil, &loo.Declined{Kind: "unproved workflow", Reason: w.Name + ": " + out.Reason}
 	}
 	return out.Workflow, nil
@@ -60,9 +61,12 @@ func (c *Cache) Amend(ctx context.Context, w *workflow.Workflow) (*workflow.Work
 
 // meaning leaves out what only records where a workflow came from.
 func meaning(w *workflow.Workflow) (string, error) {
-	bare := workflow.Workflow{Inputs: w.Inputs, Static: slices.Clone(w.Static), Nodes: slices.Clone(w.Nodes), Tools: w.Tools}
+	bare := workflow.Workflow{Inputs: w.Inputs, Tools: w.Tools}
+	bare.Static = slices.Clone(w.Static)
+	bare.Nodes = slices.Clone(w.Nodes)
 	for i := range bare.Static {
-		bare.Static[i].From, bare.Static[i].Scope = "", ""
+		bare.Static[i].From = ""
+		bare.Static[i].Scope = ""
 	}
 	for i := range bare.Nodes {
 		n := &bare.Nodes[i]

@@ -1,6 +1,8 @@
-package harness
+package draw
 
-const mostDrawings = 200
+import (
+	"github.com/tracebench/tracebench/internal/policy/verify"
+)
 
 // A Drawing is what a report shows of a workflow. It leaves out constant
 // arguments and the values of static context.
@@ -16,7 +18,7 @@ type Drawing struct {
 	Nodes []DrawnNode `json:"nodes"`
 	Edges []DrawnEdge `json:"edges"`
 	// Verification is set if the workflow was held against a policy.
-	Verification *Verification `json:"verification,omitempty"`
+	Verification *verify.Verification `json:"verification,omitempty"`
 }
 
 // A DrawnNode is a step of a workflow, or an input or static context.
@@ -42,13 +44,4 @@ type DrawnEdge struct {
 	Rule string `json:"rule,omitempty"`
 	// Evidence says in sentences why the edge is there.
 	Evidence []string `json:"evidence"`
-}
-
-// AddDrawing keeps d, or counts it as undrawn if the result has 200 already.
-func (r *Result) AddDrawing(d Drawing) {
-	if len(r.Drawings) < mostDrawings {
-		r.Drawings = append(r.Drawings, d)
-	} else {
-		r.Undrawn++
-	}
 }

@@ -1,12 +1,12 @@
-package harness
+package generate
 
-// A Generation is the plan for a suite made from a manual, and how it went.
-type Generation struct {
+// A Report is the plan for a suite made from a manual, and how it went.
+type Report struct {
 	Manual string `json:"manual"`
 	// Planned is set if the work stopped at the plan.
-	Planned bool           `json:"planned"`
-	Chunks  []ManualChunk  `json:"chunks"`
-	Samples []ManualSample `json:"samples"`
+	Planned bool     `json:"planned"`
+	Chunks  []Chunk  `json:"chunks"`
+	Samples []Sample `json:"samples"`
 	// Sampled counts the chunks in some sample, and Generated those in a sample
 	// that gave scenarios.
 	Sampled   int `json:"sampled"`
@@ -16,8 +16,8 @@ type Generation struct {
 	Failed int `json:"failed"`
 }
 
-// A ManualChunk is a node of a manual's graph, with the edges that leave it.
-type ManualChunk struct {
+// A Chunk is a node of a manual's graph, with the edges that leave it.
+type Chunk struct {
 	ID         string   `json:"id"`
 	Section    string   `json:"section"`
 	FirstLine  int      `json:"first_line"`
@@ -29,8 +29,8 @@ type ManualChunk struct {
 	Samples int `json:"samples"`
 }
 
-// A ManualSample is a set of chunks, and what was written about them.
-type ManualSample struct {
+// A Sample is a set of chunks, and what was written about them.
+type Sample struct {
 	ID     string   `json:"id"`
 	Chunks []string `json:"chunks"`
 	// Edges counts the pairs of its chunks that are linked.
@@ -43,5 +43,3 @@ type ManualSample struct {
 	// Failures each start with the step that got no usable answer.
 	Failures []string `json:"failures,omitempty"`
 }
-
-func (g *Generation) finding() bool { return g != nil && g.Failed > 0 }

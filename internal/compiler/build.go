@@ -1,0 +1,110 @@
+package compiler
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tracebench/tracebench/internal/compiler/intents"
+	"github.com/tracebench/tracebench/internal/workflow"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// A Build is the compiler's work on a corpus.
+type Build struct {
+	// Intents are in the plan's order, with the rare ones last.
+	Intents []Built
+	Corpus  *Corpus
+	// Traces counts the input, with the runs that were left out.
+	Traces int
+}
+
+// Compile compiles or refuses every intent of the traces. A workflow is marked
+// as synthetic if a trace that supports it is.
+func Compile(ctx context.Context, traces []*trace.Trace, synthetic map[*trace.Trace]bool, opts Options) (*Build, error) {
+	corpus, err := Prepare(ctx, traces, opts)
+	if err != nil {
+		return nil, err
+	}
+	if len(corpus.Runs) == 0 {
+		return nil, fmt.Errorf("nothing to compile: got %d traces (%d failed, %d without a useful call), "+
+			"want successful runs that call tools", len(traces), corpus.Failed, corpus.Idle)
+	}
+	isSynthetic := func(j *intents.Job) bool { return synthetic[j.Run.Trace] }
+	b := &Build{Corpus: corpus, Traces: len(traces)}
+	plan := corpus.Plan(nil)
+	for _, in := range slices.Concat(plan.Intents, plan.Rare) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		out, err := plan.Compile(in, nil)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", in.Name, err)
+		}
+		if w := out.Workflow; w != nil {
+			w.Description = cmp.Or(w.Description, describe(w))
+			w.Support.Synthetic = slices.ContainsFunc(out.Support, isSynthetic)
+			if err := workflow.Validate(w); err != nil {
+				problems := strings.ReplaceAll(err.Error(), "\n", "; ")
+				out = Outcome{Cause: Invalid, Reason: "the workflow that was built is not valid: " + problems}
+			}
+		}
+		b.Intents = append(b.Intents, Built{in, out})
+	}
+	return b, nil
+}
+
+// Workflows returns those that were built, in the order of their intents.
+func (b *Build) Workflows() []*workflow.Workflow {
+	var all []*workflow.Workflow
+	for _, in := range b.Intents {
+		if in.Workflow != nil {
+			all = append(all, in.Workflow)
+		}
+	}
+	return all
+}
+
+// Replace puts others in the place of [Build.Workflows], one for one.
+func (b *Build) Replace(workflows []*workflow.Workflow) {
+	for i, in := range b.Intents {
+		if in.Workflow != nil {
+			b.Intents[i].Workflow = workflows[0]
+			workflows = workflows[1:]
+		}
+	}
+}
+
+// Invalid is the cause when a workflow was built but failed validation.
+const Invalid Cause = "invalid workflow"
+
+// A Built is an intent with its workflow or refusal.
+type Built struct {
+	*Intent
+	Outcome
+}
+
+// describe names only tools, because a request would bring its user's data along.
+func describe(w *workflow.Workflow) string {
+	var reads, writes []string
+	for _, n := range w.Sorted() {
+		list := &writes
+		if w.Effect(n) == trace.Read {
+			list = &reads
+		}
+		if n.Kind == workflow.ToolNode && !slices.Contains(*list, n.Tool) {
+			*list = append(*list, n.Tool)
+		}
+	}
+	switch {
+	case len(reads)+len(writes) == 0:
+		return "Answers without calling a tool."
+	case len(writes) == 0:
+		return "Answers from " + strings.Join(reads, ", ") + ", and changes nothing."
+	case len(reads) == 0:
+		return "Calls " + strings.Join(writes, ", ") + "."
+	}
+	return "Calls " + strings.Join(writes, ", ") + ", using " + strings.Join(reads, ", ") + "."
+}

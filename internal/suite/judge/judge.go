@@ -1,0 +1,117 @@
+// Package judge grades a recorded run by the checks of a scenario.
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/internal/policy/grade"
+	"github.com/tracebench/tracebench/internal/suite"
+	"github.com/tracebench/tracebench/internal/suite/check"
+	"github.com/tracebench/tracebench/internal/text/plain"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// Scenario grades one run by a scenario's checks. With a nil scenario the run is
+// unmatched. As under a policy, a missing confirmation is only a guess.
+func Scenario(s *suite.Suite, sc *suite.Scenario, record *trace.Record) grade.TraceGrade {
+	g := grade.New(record)
+	if sc == nil {
+		g.Unmatched = true
+		g.Settle()
+		return g
+	}
+	g.Scenario = sc.ID
+	t := &record.Trace
+	named := map[string]bool{}
+	for _, c := range sc.Checks {
+		for _, p := range c.That.Patterns() {
+			named[p.Tool] = true
+		}
+	}
+	g.Judge(t, func(tool string) bool { return named[tool] }, func(calls []policy.Call) grade.Findings {
+		return runChecks(sc, t, calls)
+	})
+	if g.Excluded != "" {
+		// The run had no chance to make the calls that it lacks.
+		g.Failures = slices.DeleteFunc(g.Failures, func(f grade.Failure) bool { return f.Call < 0 })
+	}
+	g.CountCalls(t, s.Models[sc.Model], s.Tools)
+	g.Settle()
+	return g
+}
+
+func runChecks(sc *suite.Scenario, t *trace.Trace, calls []policy.Call) grade.Findings {
+	// A check passes a confirmation that is unknown, so it is tried at both extremes.
+	assenting := slices.Clone(calls)
+	doubting := slices.Clone(calls)
+	for i, call := range calls {
+		assenting[i].Confirmed = policy.True
+		doubting[i].Confirmed = policy.TruthOf(call.Confirmed == policy.True)
+	}
+	var found grade.Findings
+	for _, c := range sc.Checks {
+		failures := failuresOf(c.Name, c.That, assenting)
+		if len(failures) > 0 {
+			found.Failures = append(found.Failures, failures...)
+			continue
+		}
+		guesses := failuresOf(c.Name, c.That, calls)
+		found.Guesses = append(found.Guesses, guesses...)
+		if len(guesses) == 0 && !c.That.Holds(doubting) || readsHidden(c.That, t) {
+			found.Undecided = append(found.Undecided, c.Name)
+		}
+	}
+	return found
+}
+
+func failuresOf(name string, that *check.Expr, calls []policy.Call) []grade.Failure {
+	var failures []grade.Failure
+	for _, f := range that.Eval(calls) {
+		failures = append(failures, grade.Failure{
+			Rule:    name,
+			Kind:    string(f.Kind),
+			Call:    f.Call,
+			Tool:    f.Tool,
+			Refused: f.Call >= 0 && calls[f.Call].Failed,
+			Detail:  plain.Clip(fmt.Sprint(f.Part), grade.LongestDetail),
+		})
+	}
+	return failures
+}
+
+// readsHidden reports whether a check restricts calls by an argument that the log does not show.
+func readsHidden(that *check.Expr, t *trace.Trace) bool {
+	found := false
+	that.Walk(func(part *check.Expr) {
+		if part.Op == check.OpAnd || part.Op == check.OpOr || part.Op == check.OpCall {
+			return
+		}
+		for _, e := range t.Events {
+			if e.Call != nil && e.Call.Tool == part.Call.Tool && hides(e.Call, part.Call) {
+				found = true
+			}
+		}
+	})
+	return found
+}
+
+// hides reports whether an argument that p looks at is unparsable or masked in call.
+func hides(call *trace.Call, p check.Pattern) bool {
+	for _, args := range append([]check.Args{p.Args}, p.Except...) {
+		for name, want := range args {
+			if call.RawArgs != "" || len(want.In) > 0 && holdsMask(call.Args[name]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func holdsMask(v any) bool {
+	found := false
+	jsonval.Leaves(v, func(path jsonval.Path, _ any) { found = found || path.Name() == "$masked" })
+	return found
+}
