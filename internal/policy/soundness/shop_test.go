@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/workflow"
-	"github.com/tracebench/tracebench/internal/workflow/execute"
 	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/trace"
 )

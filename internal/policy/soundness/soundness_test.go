@@ -18,10 +18,10 @@ import (
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/policy/repair"
 	"github.com/tracebench/tracebench/internal/policy/verify"
+	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/smt"
 	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/workflow"
-	"github.com/tracebench/tracebench/internal/workflow/execute"
 	"github.com/tracebench/tracebench/trace"
 )
 
