@@ -6,6 +6,7 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/runtime/running"
 )
 
 func executionTables(r *harness.Result) []table {
@@ -15,7 +16,7 @@ func executionTables(r *harness.Result) []table {
 	}
 	head := table{title: executionTitle(e), kind: "run"}
 	head.note(executionNotes(e)...)
-	var stop harness.Escalation
+	var stop running.Escalation
 	if e.Escalation != nil {
 		stop = *e.Escalation
 	}
@@ -41,15 +42,15 @@ func executionTables(r *harness.Result) []table {
 	return slices.DeleteFunc([]table{head, writes, outputs}, func(t table) bool { return t.records == nil })
 }
 
-func executionTitle(e *harness.Execution) string {
-	if e.Status == harness.RunUnrouted {
+func executionTitle(e *running.Report) string {
+	if e.Status == running.RunUnrouted {
 		return "The general agent is needed"
 	}
 	return fmt.Sprintf("%s: %s", e.Workflow, e.Status)
 }
 
-func executionNotes(e *harness.Execution) (notes []string) {
-	if d := e.Routing; d != nil && e.Status == harness.RunUnrouted {
+func executionNotes(e *running.Report) (notes []string) {
+	if d := e.Routing; d != nil && e.Status == running.RunUnrouted {
 		notes = append(notes, "No workflow was chosen: "+d.Reason+".")
 	} else if d != nil {
 		notes = append(notes, fmt.Sprintf("Chosen with a similarity of %s and a margin of %s.", decimal(d.Similarity), decimal(d.Margin)))
@@ -57,7 +58,7 @@ func executionNotes(e *harness.Execution) (notes []string) {
 	if stop := e.Escalation; stop != nil {
 		notes = append(notes, fmt.Sprintf("Stopped%s (%s%s): %s", after(" at ", stop.Node), stop.Kind, after(", rule ", stop.Rule), stop.Reason), stop.Cure)
 	}
-	if e.Status != harness.RunUnrouted {
+	if e.Status != running.RunUnrouted {
 		notes = append(notes, fmt.Sprintf("Tool calls: %d.", e.Calls))
 	}
 	switch {
@@ -81,7 +82,7 @@ func executionSuites(r *harness.Result) []testSuite {
 		return nil
 	}
 	c := testCase{Name: executionTitle(e)}
-	if e.Status != harness.RunCompleted {
+	if e.Status != running.RunCompleted {
 		c.Skipped = because(string(e.Status), executionNotes(e)...)
 	}
 	return []testSuite{{Name: "Run", Cases: []testCase{c}}}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/llm"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/runtime/resolve"
 	"github.com/tracebench/tracebench/internal/runtime/running"
@@ -80,14 +81,14 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 			return err
 		}
 		e, stopped = running.Summary(w, report, f.opts.DryRun), err
-		if stop := report.Escalation; stop != nil && errors.Is(stop.Cause, execute.ErrDeclined) {
+		if stop := report.Escalation; stop != nil && errors.Is(stop.Cause, engine.ErrDeclined) {
 			f.fallback = "" // A person's no stands for the general agent too.
 		}
 	} else if f.world.spec == "" {
 		return usageError(cmd, errors.New("got no --world, want the world to run against"))
 	}
 	e.Routing, e.DryRun = routing, f.opts.DryRun
-	handedBack := e.Status == harness.RunUnrouted || e.Status == harness.RunEscalated && len(e.Done) == 0
+	handedBack := e.Status == running.RunUnrouted || e.Status == running.RunEscalated && len(e.Done) == 0
 	e.Fallback = f.fallback != "" && handedBack && !e.DryRun && stopped == nil
 
 	result := harness.NewResult("run", 0)
@@ -103,7 +104,7 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 }
 
 // execute returns a report whenever the run began, even with an error.
-func (f *runFlags) execute(cmd *cobra.Command, w *workflow.Workflow) (*execute.Report, error) {
+func (f *runFlags) execute(cmd *cobra.Command, w *workflow.Workflow) (*engine.Report, error) {
 	if f.tools != "" {
 		tools, err := toolio.Read(f.tools)
 		if err != nil {

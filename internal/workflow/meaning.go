@@ -11,8 +11,7 @@ import (
 	"github.com/tracebench/tracebench/internal/text/words"
 )
 
-// What each part of a node means is defined here once, for the executor and
-// for the compiler's check against recordings.
+// What each part of a node means is defined here once, for the engine.
 
 // MaxLoop bounds the items of one for_each, and the pages of one listing.
 const MaxLoop = 100
@@ -89,38 +88,31 @@ func (s *State) Args(n *Node, f Frame) (map[string]any, error) {
 	return args, nil
 }
 
-// Fetch makes a TOOL node's call, or one for each page. After an error it also
-// returns the pages so far.
-func (s *State) Fetch(n *Node, f Frame, args map[string]any, call func(map[string]any) (any, error)) (any, error) {
-	if n.Pages == nil {
-		return call(args)
+// NextPage returns the arguments for the page after those fetched so far, of
+// which args fetched the last. It returns nil if there is no more, or an error.
+func (s *State) NextPage(n *Node, f Frame, args map[string]any, pages []any) (map[string]any, error) {
+	vars := func(name string) (any, bool) {
+		switch name {
+		case PageVar:
+			return pages[len(pages)-1], true
+		case CursorVar:
+			return args[n.Pages.Arg], true
+		}
+		return s.vars(f)(name)
 	}
-	pages := []any{}
-	for len(pages) < MaxLoop {
-		page, err := call(args)
-		if err != nil {
-			return pages, err
-		}
-		pages = append(pages, page)
-		outer, cursor := s.vars(f), args[n.Pages.Arg]
-		vars := func(name string) (any, bool) {
-			switch name {
-			case PageVar:
-				return page, true
-			case CursorVar:
-				return cursor, true
-			}
-			return outer(name)
-		}
-		if more, err := truth(expr.Eval(n.Pages.More, vars)); err != nil || !more {
-			return pages, err
-		}
-		args = maps.Clone(args)
-		if args[n.Pages.Arg], err = expr.Eval(n.Pages.Next, vars); err != nil {
-			return pages, err
-		}
+	if more, err := truth(expr.Eval(n.Pages.More, vars)); err != nil || !more {
+		return nil, err
 	}
-	return pages, ErrLoopBound
+	cursor, err := expr.Eval(n.Pages.Next, vars)
+	if err != nil {
+		return nil, err
+	}
+	if len(pages) >= MaxLoop {
+		return nil, ErrLoopBound
+	}
+	next := maps.Clone(args)
+	next[n.Pages.Arg] = cursor
+	return next, nil
 }
 
 // Candidates returns an LLM node's distinct allowed answers, or nil if its

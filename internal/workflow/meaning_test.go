@@ -1,6 +1,7 @@
 package workflow_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,11 +21,13 @@ func TestPagesLoopsAndCandidates(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"email":"kim@example.com","page":1}`, jsonval.Text(args))
 
-	listing := map[string][]any{"1": {"A"}, "2": {"B"}, "3": {}}
-	pages, err := s.Fetch(orders, once, args, func(args map[string]any) (any, error) {
-		return map[string]any{"ids": listing[jsonval.Text(args["page"])]}, nil
-	})
+	pages := []any{map[string]any{"ids": []any{"A"}}, map[string]any{"ids": []any{"B"}}, map[string]any{"ids": []any{}}}
+	next, err := s.NextPage(orders, once, args, pages[:1])
 	require.NoError(t, err)
+	assert.Equal(t, "2", jsonval.Text(next["page"]))
+	next, err = s.NextPage(orders, once, args, pages)
+	require.NoError(t, err)
+	assert.Nil(t, next)
 	s.Finish(orders, nil, map[int]any{0: pages})
 	frames, err := s.Frames(details)
 	require.NoError(t, err)
@@ -42,6 +45,6 @@ func TestPagesLoopsAndCandidates(t *testing.T) {
 	s.Finish(order, nil, map[int]any{0: nil})
 	_, err = s.Args(w.Node("refund"), once)
 	require.ErrorIs(t, err, workflow.ErrNoValue)
-	_, err = s.Fetch(orders, once, args, func(map[string]any) (any, error) { return map[string]any{"ids": []any{"A"}}, nil })
+	_, err = s.NextPage(orders, once, args, slices.Repeat(pages[:1], workflow.MaxLoop))
 	require.ErrorIs(t, err, workflow.ErrLoopBound)
 }

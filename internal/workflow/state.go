@@ -1,20 +1,14 @@
 package workflow
 
 import (
-	"sync"
-
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
-// A State holds the values of one run. Independent nodes may be evaluated on
-// it at the same time.
+// A State holds the values of one run.
 type State struct {
-	// Inputs and Static must not change while a node is being evaluated.
-	Inputs map[string]any
-	Static map[string]any
-
-	mu      sync.RWMutex
+	Inputs  map[string]any
+	Static  map[string]any
 	results map[string]*result
 }
 
@@ -62,9 +56,7 @@ func (s *State) vars(f Frame) expr.Vars {
 		case ItemVar:
 			return f.Item, f.Loop != ""
 		}
-		s.mu.RLock()
 		r := s.results[name]
-		s.mu.RUnlock()
 		if r == nil {
 			return nil, false
 		}
@@ -89,11 +81,11 @@ func (s *State) Finish(n *Node, frames []Frame, passes map[int]any) {
 				list, keyed[key] = append(list, v), v
 			}
 		}
-		if r.whole, r.known = list, true; n.Keyed {
+		r.whole = list
+		r.known = true
+		if n.Keyed {
 			r.whole = keyed
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.results[n.ID] = r
 }

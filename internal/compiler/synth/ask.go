@@ -161,7 +161,7 @@ func (b *builder) inform() {
 			waits := slices.ContainsFunc(slices.Collect(maps.Keys(b.w.Ancestors(n))), func(a string) bool {
 				return a == id || b.w.Effect(b.w.Node(a)) != trace.Read
 			})
-			if output, _ := b.recordings[0].state.Value(n.ID); !waits && b.public(output) {
+			if output, _ := b.recordings[0].Values.Value(n.ID); !waits && b.public(output) {
 				question.Context = append(question.Context, n.ID)
 			}
 		}

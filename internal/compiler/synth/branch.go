@@ -137,7 +137,7 @@ func (b *builder) condition(first term, mine, rest []cell) string {
 	}
 	observed := slices.Clone(b.known)
 	for _, n := range b.w.Nodes {
-		if output, _ := mine[0].state.Value(n.ID); n.Kind == workflow.ToolNode {
+		if output, _ := mine[0].Values.Value(n.ID); n.Kind == workflow.ToolNode {
 			object, _ := output.(map[string]any)
 			for _, key := range jsonval.Keys(object) {
 				observed = append(observed, term{cel: expr.Field(n.ID, key)})

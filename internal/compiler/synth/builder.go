@@ -99,7 +99,7 @@ func (b *builder) add(n workflow.Node, t target) string {
 // play ignores contradictions: the finished workflow is checked as a whole.
 func (b *builder) play(id string) {
 	for _, r := range b.recordings {
-		_ = r.play(b.w, b.w.Node(id))
+		_, _ = r.play(b.w, b.w.Node(id))
 	}
 }
 

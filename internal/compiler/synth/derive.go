@@ -157,7 +157,7 @@ func (b *builder) static(t target, s *site) (term, bool) {
 			Scope: fmt.Sprintf("the same in all %d tasks that looked it up", tasks),
 		})
 		for _, r := range b.recordings {
-			r.state.Static[name] = v
+			r.Values.Static[name] = v
 		}
 	}
 	return term{cel: workflow.StaticVar + "." + b.w.Static[i].Name, class: workflow.Constant}, true

@@ -43,7 +43,7 @@ func supplies(n *workflow.Node, t target, s *site) bool {
 		}
 		if found {
 			seen++
-		} else if !w.cell.unseen[n.ID] || len(w.cell.calls[n.ID]) > 0 {
+		} else if !w.cell.Unseen[n.ID] || len(w.cell.calls[n.ID]) > 0 {
 			return false
 		}
 	}
@@ -78,7 +78,7 @@ func picks(source string, s *site) bool {
 	seen := 0
 	for _, w := range s.wants {
 		got, err := w.cell.eval(source)
-		if err != nil && w.cell.tainted(source) {
+		if err != nil && w.cell.Tainted(source) {
 			continue
 		}
 		if seen++; err != nil || !slices.ContainsFunc(w.hits, func(h hit) bool { return jsonval.Equal(h.step.Output, got) }) {

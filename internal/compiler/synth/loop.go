@@ -115,7 +115,7 @@ func (b *builder) walk(n *workflow.Node, f fanOut, list term) bool {
 		each.loop = b.name("each_"+f.whole.name(), list, target{}).cel
 	}
 	for _, c := range f.whole.cells {
-		frames, err := c.state.Frames(&workflow.Node{ForEach: each.loop})
+		frames, err := c.Values.Frames(&workflow.Node{ForEach: each.loop})
 		if err != nil || len(frames) != len(f.goals[c.recording]) {
 			return false
 		}

@@ -65,7 +65,7 @@ func (s selection) single(filtered term) (term, bool) {
 	v.plural = false
 	for _, w := range s.site.wants {
 		got, err := w.cell.eval(v.cel)
-		if err != nil && w.cell.tainted(v.cel) {
+		if err != nil && w.cell.Tainted(v.cel) {
 			continue
 		}
 		if seen++; err != nil || !slices.ContainsFunc(w.hits, func(h hit) bool { return jsonval.Equal(h.place.Along[s.level], got) }) {
@@ -100,7 +100,7 @@ func (s selection) byKnown(field string) (term, bool) {
 		if !s.every(field, func(c cell, v any) bool {
 			key, err := c.eval(k.cel)
 			if err != nil {
-				return c.tainted(k.cel)
+				return c.Tainted(k.cel)
 			}
 			seen++
 			if list, ok := key.([]any); ok {
@@ -144,7 +144,7 @@ func (s selection) byName(field string) (term, bool) {
 		Description: "The " + field + " of the entry that the user means, among those from " + s.site.tool + ".",
 		Source:      &workflow.Source{Tool: s.site.tool, Field: field},
 	})
-	if slices.ContainsFunc(s.site.wants, func(w want) bool { return w.cell.tainted(in) }) {
+	if slices.ContainsFunc(s.site.wants, func(w want) bool { return w.cell.Tainted(in) }) {
 		return term{}, false
 	}
 	v, ok := s.single(s.filter("same(" + expr.Field(element, field) + ", " + in + ")"))

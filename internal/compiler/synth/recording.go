@@ -1,47 +1,34 @@
 package synth
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
-	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 
-// A recording plays a workflow against one job's recorded calls. An agent may
-// have skipped a read that the workflow makes; what depends on that read is
-// then unseen, which neither confirms nor contradicts the workflow.
+// A recording gives the engine one job's recorded calls and choices.
 type recording struct {
-	job   *intents.Job
-	state *workflow.State
+	engine.Play
+	job *intents.Job
 	// start is the first step that no earlier job's write has made stale.
 	start int
 	// calls holds the steps that stood for each node, by frame index.
 	calls map[string]map[int][]*denoise.Step
-	// unseen holds the nodes and inputs that are wholly or partly unknown.
-	unseen map[string]bool
-	// count is that of the node last played.
-	count Count
 }
 
-// A Count is how many calls a node would make for one job, also those that the
-// agent did not make. Unless it is Exact, there would be at least so many.
-type Count struct {
-	Calls int
-	Exact bool
-}
-
-var errUnseen = errors.New("the recording does not show it")
+// A Count is how many calls a node would make for one job.
+type Count = engine.Count
 
 func newRecording(w *workflow.Workflow, j *intents.Job) (*recording, error) {
 	state, err := workflow.NewState(w)
-	return &recording{job: j, state: state, start: startOf(j), calls: map[string]map[int][]*denoise.Step{}, unseen: map[string]bool{}}, err
+	play := engine.Play{Values: state, Unseen: map[string]bool{}, Said: j.Run.Said}
+	return &recording{play, j, startOf(j), map[string]map[int][]*denoise.Step{}}, err
 }
 
 // Check succeeds if the workflow, given the job's outputs and choices, makes
@@ -60,18 +47,18 @@ func check(w *workflow.Workflow, sorted []*workflow.Node, j *intents.Job, given 
 	counts := make([]Count, len(sorted))
 	for _, in := range w.Inputs {
 		if v, ok := given[in.Name]; ok {
-			r.state.Inputs[in.Name] = v
+			r.Values.Inputs[in.Name] = v
 		} else {
 			r.input(in)
 		}
 	}
 	made, blind := map[*denoise.Step]bool{}, map[string]bool{}
 	for i, n := range sorted {
-		if err := r.play(w, n); err != nil {
+		counts[i], err = r.play(w, n)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", n.ID, err)
 		}
-		counts[i] = r.count
-		blind[n.Tool] = blind[n.Tool] || r.unseen[n.ID]
+		blind[n.Tool] = blind[n.Tool] || r.Unseen[n.ID]
 		for _, steps := range r.calls[n.ID] {
 			for _, s := range steps {
 				made[s] = true
@@ -88,137 +75,51 @@ func check(w *workflow.Workflow, sorted []*workflow.Node, j *intents.Job, given 
 
 func (r *recording) input(in workflow.Input) {
 	v, ok := Answer(r.job, in.Source, in.Optional)
-	r.unseen[inputExpr(in.Name)] = !ok
-	if delete(r.state.Inputs, in.Name); ok {
-		r.state.Inputs[in.Name] = v
+	r.Unseen[inputExpr(in.Name)] = !ok
+	delete(r.Values.Inputs, in.Name)
+	if ok {
+		r.Values.Inputs[in.Name] = v
 	}
 }
 
 func inputExpr(name string) string { return workflow.InputsVar + "." + name }
 
-// tainted reports whether any of the expressions uses something unseen.
-func (r *recording) tainted(exprs ...string) bool {
-	return slices.ContainsFunc(exprs, func(e string) bool {
-		return slices.ContainsFunc(expr.Names(e), func(name string) bool { return r.unseen[name] })
-	})
+func (r *recording) play(w *workflow.Workflow, n *workflow.Node) (Count, error) {
+	r.calls[n.ID] = map[int][]*denoise.Step{}
+	return r.Node(w, n, r)
 }
 
-// play evaluates one node, and returns an error if the recording contradicts it.
-func (r *recording) play(w *workflow.Workflow, n *workflow.Node) error {
-	r.calls[n.ID], r.unseen[n.ID] = map[int][]*denoise.Step{}, false
-	var contradiction error
-	excuse := func(err error) {
-		r.unseen[n.ID] = true
-		if !errors.Is(err, errUnseen) && contradiction == nil {
-			contradiction = err
-		}
+// Answer returns the job's own choice.
+func (r *recording) Answer(n *workflow.Node) engine.Result {
+	if v, ok := Answer(r.job, n.Source, n.Optional); ok {
+		return engine.Result{Value: v}
 	}
-	frames, err := r.state.Frames(n)
-	r.count = Count{Exact: err == nil && !r.tainted(n.ForEach)}
-	if err != nil {
-		excuse(r.blame(err, n.ForEach))
-		r.state.Finish(&workflow.Node{ID: n.ID}, nil, nil)
-		return contradiction
-	}
-	passes := map[int]any{}
-	for _, f := range frames {
-		v, err := r.pass(w, n, f)
-		if err != nil {
-			excuse(err)
-		}
-		if pages, _ := v.([]any); err == nil || len(pages) > 0 {
-			passes[f.Index] = v
-		}
-	}
-	// A value computed from part of a list is itself only a part.
-	r.unseen[n.ID] = r.unseen[n.ID] || r.tainted(n.ForEach) || n.Kind == workflow.TransformNode && r.tainted(n.Expr)
-	r.state.Finish(n, frames, passes)
-	return contradiction
+	return engine.Result{Failure: engine.NeverRecorded}
 }
 
-// blame turns an error into errUnseen if the recording's gaps may have caused it.
-func (r *recording) blame(err error, exprs ...string) error {
-	if err != nil && r.tainted(exprs...) {
-		return errUnseen
-	}
-	return err
-}
-
-func (r *recording) pass(w *workflow.Workflow, n *workflow.Node, f workflow.Frame) (any, error) {
-	if due, err := r.state.Test(n.When, f); err != nil || !due {
-		r.count.Exact = r.count.Exact && err == nil
-		return nil, r.blame(err, n.When)
-	}
-	switch n.Kind {
-	case workflow.HumanNode:
-		return true, nil
-	case workflow.LLMNode:
-		r.count.Calls++
-		return r.choose(n, f)
-	case workflow.ToolNode:
-		v, err := r.call(w, n, f)
-		if pages, _ := v.([]any); n.Pages != nil {
-			r.count = Count{r.count.Calls + len(pages), r.count.Exact && err == nil}
-		}
-		if n.Pages == nil || err != nil {
-			r.count.Calls++
-		}
-		return v, err
-	}
-	v, err := r.state.Eval(n.Expr, f)
-	if err == nil && n.Escalate != "" && v != true {
-		return nil, errors.New(n.Escalate)
-	}
-	return v, r.blame(err, n.Expr)
-}
-
-func (r *recording) choose(n *workflow.Node, f workflow.Frame) (any, error) {
-	v, ok := Answer(r.job, n.Source, n.Optional)
-	if !ok {
-		return nil, errUnseen
-	}
-	candidates, err := r.state.Candidates(n, f)
-	if (err != nil || len(candidates) == 0) && r.tainted(n.Candidates) {
-		return v, nil
-	}
-	if err == nil {
-		err = n.Accept(v, candidates, r.job.Run.Said)
-	}
-	return v, err
-}
-
-func (r *recording) call(w *workflow.Workflow, n *workflow.Node, f workflow.Frame) (any, error) {
-	writes := w.Effect(n) != "read"
-	args, err := r.state.Args(n, f)
-	if errors.Is(err, workflow.ErrNoValue) && !writes && strings.Contains(strings.Join(n.Exprs(), " "), inputExpr("")) {
-		return nil, errUnseen
-	}
-	if err != nil {
-		return nil, r.blame(err, n.Exprs()...)
-	}
+// Output finds the step that stands for a call. An agent may have skipped a read, but no write.
+func (r *recording) Output(n *workflow.Node, frame, page int, c engine.Call) engine.Result {
 	steps := r.job.Steps
-	if !writes {
+	if !c.Writes {
 		steps = r.freshFirst(n)
 	}
 	// An agent may leave the counter out when it asks for the first page.
 	var bare map[string]any
-	if n.Pages != nil {
-		bare = maps.Clone(args)
+	if n.Pages != nil && page == 0 {
+		bare = maps.Clone(c.Args)
 		delete(bare, n.Pages.Arg)
 	}
-	return r.state.Fetch(n, f, args, func(args map[string]any) (any, error) {
-		defer func() { bare = nil }()
-		for _, s := range steps {
-			if s.Tool == n.Tool && (sameArgs(s, args) || bare != nil && sameArgs(s, bare)) && (!writes || !r.spent(s)) {
-				r.calls[n.ID][f.Index] = append(r.calls[n.ID][f.Index], s)
-				return s.Output, nil
-			}
+	for _, s := range steps {
+		same := s.Tool == c.Tool && (sameArgs(s, c.Args) || bare != nil && sameArgs(s, bare))
+		if same && (!c.Writes || !r.spent(s)) {
+			r.calls[n.ID][frame] = append(r.calls[n.ID][frame], s)
+			return engine.Result{Value: s.Output}
 		}
-		if writes {
-			return nil, fmt.Errorf("no recorded call of %s has these arguments", n.Tool)
-		}
-		return nil, errUnseen
-	})
+	}
+	if c.Writes {
+		return engine.Result{Err: fmt.Errorf("no recorded call of %s has these arguments", c.Tool)}
+	}
+	return engine.Result{Failure: engine.NeverRecorded}
 }
 
 // freshFirst lists the job's steps from the last write that a node waits for, or

@@ -20,7 +20,7 @@ type cell struct {
 	value any
 }
 
-func (c cell) eval(source string) (any, error) { return c.state.Eval(source, c.frame) }
+func (c cell) eval(source string) (any, error) { return c.Values.Eval(source, c.frame) }
 
 // parts returns the scalars in the cell's value.
 func (c cell) parts() []any {
@@ -200,7 +200,7 @@ func (t target) holds(source string) bool {
 	for _, c := range t.cells {
 		v, err := c.eval(source)
 		switch {
-		case err != nil && c.tainted(source):
+		case err != nil && c.Tainted(source):
 		case err != nil || !t.equal(v, c.value):
 			return false
 		default:

@@ -1,5 +1,5 @@
-// Package execute runs workflows against a world. It does all that it can
-// before the first write, so that stopping leaves the state as it was.
+// Package execute is the local driver of the engine: it makes a run's calls in
+// a world, and puts its questions to resolvers.
 package execute
 
 import (
@@ -7,8 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
+	"github.com/tracebench/tracebench/internal/parallel"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/trace"
@@ -20,14 +24,18 @@ const (
 	DefaultWorkers = 8
 )
 
-// A Question is one pass of an LLM node. Secrets in it are masked.
-type Question struct {
-	Node *workflow.Node
-	// Candidates is nil if the question is open.
-	Candidates []any
-	// Context holds the values of Node.Context by id, and in a loop "item".
-	Context map[string]any
-}
+// What the engine puts to a resolver and an approver, and why it stops.
+type (
+	Question   = engine.Question
+	Approval   = engine.Approval
+	Escalation = engine.Escalation
+)
+
+// Kinds of escalation.
+const (
+	MissingInput = engine.MissingInput
+	TimedOut     = engine.TimedOut
+)
 
 // A Resolver supplies what a workflow cannot compute. It is asked one thing at
 // a time, and any error of its own is an escalation.
@@ -41,15 +49,6 @@ type Resolver interface {
 type Job struct {
 	Workflow *workflow.Workflow
 	Resolver Resolver
-}
-
-// An Approval is one pass of a HUMAN node. Secrets in it are withheld.
-type Approval struct {
-	Workflow string
-	Node     *workflow.Node
-	// Calls are what a yes allows, and empty if the node confirms nothing.
-	Calls   []trace.Call
-	Context map[string]any
 }
 
 // ApproveAll says yes to everything.
@@ -72,97 +71,109 @@ type Options struct {
 	Workers int
 }
 
-type run struct {
+type driver struct {
 	Options
 	world world.World
-	tools []trace.Tool
-	jobs  []*job
-	// steps holds every job's nodes, in job and file order.
-	steps   []*step
-	events  []trace.Event
-	sent    []Write
-	secrets vault
-	// undeclared is for Report.Undeclared.
-	undeclared []string
+	jobs  []Job
+	// mu guards state while reads are in flight.
+	mu    sync.Mutex
+	state *engine.State
 }
 
 // Run runs valid workflows as one unit. An escalation is no error. If ctx ends
 // during the run, the report of what was done comes with the error.
-func Run(ctx context.Context, w world.World, jobs []Job, opts Options) (*Report, error) {
-	opts.Timeout, opts.Workers = cmp.Or(opts.Timeout, DefaultTimeout), cmp.Or(opts.Workers, DefaultWorkers)
-	r := &run{Options: opts, world: w}
-	var err error
-	if r.tools, err = within(ctx, opts.Timeout, w.Tools); err != nil {
+func Run(ctx context.Context, w world.World, jobs []Job, opts Options) (*engine.Report, error) {
+	d, err := start(ctx, w, jobs, opts)
+	if err != nil {
+		return nil, err
+	}
+	step := engine.Next(d.state)
+	for ; step.End == nil; step = engine.Next(d.state) {
+		if err := d.do(ctx, step); err != nil {
+			return nil, err
+		}
+	}
+	if step.End.Escalation == nil {
+		return step.End, nil
+	}
+	return step.End, ctx.Err()
+}
+
+func start(ctx context.Context, w world.World, jobs []Job, opts Options) (*driver, error) {
+	opts.Timeout = cmp.Or(opts.Timeout, DefaultTimeout)
+	opts.Workers = cmp.Or(opts.Workers, DefaultWorkers)
+	tools, err := within(ctx, opts.Timeout, w.Tools)
+	if err != nil {
 		return nil, fmt.Errorf("list the world's tools: %w", err)
 	}
+	setup := engine.Setup{
+		Tools: tools, Declared: opts.Tools, Request: opts.Request,
+		Clock: time.Now(), DryRun: opts.DryRun, CanApprove: opts.Approve != nil,
+	}
 	for _, j := range jobs {
-		if err := r.add(j); err != nil {
-			return nil, fmt.Errorf("workflow %s: %w", j.Workflow.Name, err)
-		}
+		setup.Workflows = append(setup.Workflows, j.Workflow)
 	}
-	if opts.Request != "" {
-		r.log(trace.Event{Role: trace.User, Text: opts.Request})
-	}
-	stop := r.all(ctx)
-	if stop == nil {
-		return r.report(nil), nil
-	}
-	if ctx.Err() != nil {
-		stop.Kind = Interrupted
-	}
-	return r.report(stop), ctx.Err()
+	state, err := engine.Start(setup)
+	return &driver{Options: opts, world: w, jobs: jobs, state: state}, err
 }
 
-func (r *run) all(ctx context.Context) *Escalation {
-	for _, j := range r.jobs {
-		if stop := r.checkTools(j); stop != nil {
-			return stop
-		}
+// do takes a step, and gives the engine what came of it.
+func (d *driver) do(ctx context.Context, step engine.Step) error {
+	result := engine.Result{ID: step.ID}
+	switch {
+	case step.Inputs != nil:
+		result.Value, result.Err = d.jobs[step.Job].Resolver.Inputs(ctx, step.Inputs)
+	case step.Question != nil:
+		result.Value, result.Err = d.jobs[step.Job].Resolver.Answer(ctx, *step.Question)
+	case step.Approval != nil:
+		result.Value, result.Err = d.Approve(ctx, *step.Approval)
+	default:
+		fetch := func(c engine.Call) error { return d.fetch(ctx, c) }
+		errs := parallel.Map(slices.Values(step.Calls), min(d.Workers, len(step.Calls)), fetch)
+		return errors.Join(slices.Collect(errs)...)
 	}
-	for _, j := range r.jobs {
-		if stop := r.readInputs(ctx, j); stop != nil {
-			return stop
-		}
-	}
+	_, err := d.apply(ctx, result)
+	return err
+}
+
+func (d *driver) apply(ctx context.Context, result engine.Result) (engine.Step, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	result.Interrupted = ctx.Err() != nil
+	err := engine.Apply(d.state, result)
+	return engine.Next(d.state), err
+}
+
+// fetch makes a call, and those for its further pages.
+func (d *driver) fetch(ctx context.Context, c engine.Call) error {
 	for {
-		moved, stop := r.advance(ctx)
-		if !moved || stop != nil {
-			return stop
+		next, err := d.apply(ctx, d.call(ctx, c))
+		i := slices.IndexFunc(next.Calls, func(page engine.Call) bool { return page.ID == c.ID })
+		if err != nil || i < 0 {
+			return err
 		}
+		c = next.Calls[i]
 	}
 }
 
-// advance does the least committing thing that can be done now: computing,
-// then reading, asking, checking what is to come, approving, and last writing.
-func (r *run) advance(ctx context.Context) (moved bool, stop *Escalation) {
-	if s := r.first((*step).inTurn, workflow.TransformNode, workflow.DecisionNode); s != nil {
-		return true, r.evaluate(ctx, s)
+func (d *driver) call(ctx context.Context, c engine.Call) engine.Result {
+	if err := ctx.Err(); err != nil {
+		return engine.Result{ID: c.ID, Err: err, Failure: engine.NotTried}
 	}
-	if reads := r.readable(); len(reads) > 0 {
-		return true, r.read(ctx, reads)
+	output, err := within(ctx, d.Timeout, func(ctx context.Context) (any, error) {
+		return d.world.Call(ctx, c.Tool, c.Args)
+	})
+	refusal, refused := errors.AsType[*world.ToolError](err)
+	switch {
+	case refused && refusal.Unmarked:
+		// The tool's test of success may know better, so the engine judges.
+		return engine.Result{ID: c.ID, Value: refusal.Output}
+	case refused:
+		return engine.Result{ID: c.ID, Err: err, Failure: engine.Refused}
+	case errors.Is(err, errTimeout):
+		return engine.Result{ID: c.ID, Err: err, Failure: engine.TimedOut}
 	}
-	if s := r.first((*step).inTurn, workflow.LLMNode); s != nil {
-		return true, r.evaluate(ctx, s)
-	}
-	// These change nothing and see only values, so they need not wait for a
-	// write that they merely follow.
-	if s := r.first((*step).computable, workflow.TransformNode, workflow.DecisionNode, workflow.LLMNode); s != nil {
-		return true, r.evaluate(ctx, s)
-	}
-	if moved, stop = r.lookAhead(); moved || stop != nil || r.DryRun {
-		return moved, stop
-	}
-	if s := r.first((*step).computable, workflow.HumanNode); s != nil {
-		return true, r.evaluate(ctx, s)
-	}
-	if s := r.first((*step).inTurn, workflow.ToolNode); s != nil {
-		first := !s.job.writing
-		if s.job.writing = true; first && len(r.sent) > 0 {
-			return true, r.refresh(ctx, s.job)
-		}
-		return true, r.write(ctx, s)
-	}
-	return false, nil
+	return engine.Result{ID: c.ID, Value: output, Err: err}
 }
 
 var errTimeout = errors.New("no answer in time")

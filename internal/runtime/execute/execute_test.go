@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/trace"
@@ -86,7 +87,7 @@ func jobOf(t *testing.T, r Resolver, inputs []workflow.Input, nodes ...node) Job
 	return Job{w, r}
 }
 
-func mustRun(t *testing.T, w world.World, opts Options, jobs ...Job) *Report {
+func mustRun(t *testing.T, w world.World, opts Options, jobs ...Job) *engine.Report {
 	r, err := Run(t.Context(), w, jobs, opts)
 	require.NoError(t, err)
 	return r
@@ -104,17 +105,17 @@ func TestLaterTroubleStopsTheFirstWrite(t *testing.T) {
 		answer any
 		nodes  []node
 	}{
-		{UnseenBranch, nil, []node{call("n", "put", "null", "first")}},
-		{UnseenBranch, nil, []node{each(`[dyn("x"), null]`, call("n", "put", "item"))}},
-		{Empty, nil, []node{call("n", "get", "one([])", "first")}},
-		{Ambiguous, nil, []node{partly}},
-		{LoopBound, nil, []node{each("["+strings.Repeat("1, ", workflow.MaxLoop)+"1]", call("n", "put", "first"))}},
-		{ToolError, nil, []node{call("n", "get", `"bad"`)}},
-		{Guard, nil, []node{{ID: "n", Kind: workflow.DecisionNode, Expr: "false", Escalate: "no", After: after}}},
-		{Outside, "c", []node{ask(`["a", "b"]`)}},
-		{Unanswered, nil, []node{ask(`["a"]`)}},
-		{Empty, "a", []node{ask(`[]`)}},
-		{NotApproved, nil, []node{{ID: "n", Kind: workflow.HumanNode, Question: "Sure?", Confirms: "last"}, call("last", "put", "first", "n")}},
+		{engine.UnseenBranch, nil, []node{call("n", "put", "null", "first")}},
+		{engine.UnseenBranch, nil, []node{each(`[dyn("x"), null]`, call("n", "put", "item"))}},
+		{engine.Empty, nil, []node{call("n", "get", "one([])", "first")}},
+		{engine.Ambiguous, nil, []node{partly}},
+		{engine.LoopBound, nil, []node{each("["+strings.Repeat("1, ", workflow.MaxLoop)+"1]", call("n", "put", "first"))}},
+		{engine.ToolError, nil, []node{call("n", "get", `"bad"`)}},
+		{engine.Guard, nil, []node{{ID: "n", Kind: workflow.DecisionNode, Expr: "false", Escalate: "no", After: after}}},
+		{engine.Outside, "c", []node{ask(`["a", "b"]`)}},
+		{engine.Unanswered, nil, []node{ask(`["a"]`)}},
+		{engine.Empty, "a", []node{ask(`[]`)}},
+		{engine.NotApproved, nil, []node{{ID: "n", Kind: workflow.HumanNode, Question: "Sure?", Confirms: "last"}, call("last", "put", "first", "n")}},
 	} {
 		w, first := newEcho(), call("first", "put", `"a"`)
 		r := mustRun(t, w, Options{}, jobOf(t, nil, nil, first), jobOf(t, &fixed{answer: c.answer}, nil, append([]node{first}, c.nodes...)...))
@@ -122,7 +123,7 @@ func TestLaterTroubleStopsTheFirstWrite(t *testing.T) {
 		assert.Equal(t, [2]string{"n", c.kind}, [2]string{r.Escalation.Node, r.Escalation.Kind}, r.Escalation.Reason)
 		assert.Empty(t, w.puts, c.kind)
 		assert.Empty(t, r.Done)
-		assert.Equal(t, Write{"w", "first", "put", map[string]any{"v": "a"}, NotTried}, r.NotDone[0])
+		assert.Equal(t, untried("first", map[string]any{"v": "a"}), r.NotDone[0])
 	}
 }
 
@@ -139,7 +140,7 @@ func TestOrder(t *testing.T) {
 	r = mustRun(t, w, Options{DryRun: true}, j)
 	assert.Nil(t, r.Escalation)
 	assert.Empty(t, w.puts)
-	assert.Equal(t, []Write{{"w", "a", "put", map[string]any{"v": "a"}, NotTried}, {"w", "c", "put", nil, NotTried}}, r.NotDone)
+	assert.Equal(t, []engine.Write{untried("a", map[string]any{"v": "a"}), untried("c", nil)}, r.NotDone)
 }
 
 func TestReadsOverlapAndTheFirstInTheFileIsBlamed(t *testing.T) {
@@ -160,8 +161,8 @@ func TestAWriteThatTimesOutMayHaveBeenMade(t *testing.T) {
 		r := mustRun(t, w, Options{Timeout: time.Second}, j)
 		time.Sleep(time.Minute)
 		assert.Equal(t, []any{"a", "zz"}, w.puts)
-		assert.Equal(t, TimedOut, r.Escalation.Kind)
-		assert.Equal(t, []string{Made, Unknown, NotTried}, []string{r.Done[0].Status, r.Done[1].Status, r.NotDone[0].Status})
+		assert.Equal(t, engine.TimedOut, r.Escalation.Kind)
+		assert.Equal(t, []string{engine.Made, engine.Unknown, engine.NotTried}, []string{r.Done[0].Status, r.Done[1].Status, r.NotDone[0].Status})
 		assert.Contains(t, r.Trace.Calls()[1].Error, "may have been made")
 	})
 }
@@ -175,14 +176,14 @@ func TestChangedTools(t *testing.T) {
 		w, j := newEcho(), jobOf(t, nil, nil, call("n", "get", "1"))
 		change(w, j.Workflow)
 		r := mustRun(t, w, Options{}, j)
-		assert.Equal(t, SchemaChanged, r.Escalation.Kind)
+		assert.Equal(t, engine.SchemaChanged, r.Escalation.Kind)
 		assert.Empty(t, r.Trace.Calls())
 	}
 }
 
 func TestInputs(t *testing.T) {
 	inputs := []workflow.Input{{Name: "size", Type: "string", Enum: `["s", "m"]`}, {Name: "note", Optional: true}}
-	for size, kind := range map[any]string{nil: MissingInput, true: WrongType, "xl": Outside, "m": ""} {
+	for size, kind := range map[any]string{nil: engine.MissingInput, true: engine.WrongType, "xl": engine.Outside, "m": ""} {
 		w := newEcho()
 		r := mustRun(t, w, Options{}, jobOf(t, &fixed{inputs: map[string]any{"size": size}}, inputs, call("n", "put", "[inputs.size, inputs.note]")))
 		if kind == "" {
@@ -212,7 +213,7 @@ func TestApprovalsComeFirstAndSecretsStayIn(t *testing.T) {
 			assert.Equal(t, []string{"s1"}, r.Trace.Calls()[2].Tokens())
 		} else {
 			assert.Empty(t, w.puts)
-			assert.ErrorIs(t, r.Escalation.Cause, ErrDeclined)
+			assert.ErrorIs(t, r.Escalation.Cause, engine.ErrDeclined)
 		}
 	}
 }
@@ -235,7 +236,7 @@ func TestAnArgumentThatTheSchemaForbidsStopsTheFirstWrite(t *testing.T) {
 		w.tools[1].InputSchema = map[string]any{"properties": map[string]any{"v": map[string]any{"type": "integer", "minimum": 1}}}
 		r := mustRun(t, w, Options{}, jobOf(t, nil, nil, call("first", "put", "1"), later))
 		require.NotNil(t, r.Escalation)
-		assert.Equal(t, [2]string{"n", WrongType}, [2]string{r.Escalation.Node, r.Escalation.Kind})
+		assert.Equal(t, [2]string{"n", engine.WrongType}, [2]string{r.Escalation.Node, r.Escalation.Kind})
 		assert.Empty(t, w.puts)
 	}
 }
@@ -244,7 +245,11 @@ func TestPagesDoNotRepeatAWrite(t *testing.T) {
 	w, n := newEcho(), call("n", "put", `"a"`)
 	n.Pages = &workflow.Pages{Arg: "v", More: "true", Next: `"a"`}
 	r := mustRun(t, w, Options{}, jobOf(t, nil, nil, n))
-	assert.Equal(t, LoopBound, r.Escalation.Kind)
+	assert.Equal(t, engine.LoopBound, r.Escalation.Kind)
 	assert.Len(t, w.puts, 1)
 	assert.Len(t, r.Done, 1)
+}
+
+func untried(node string, args map[string]any) engine.Write {
+	return engine.Write{Workflow: "w", Node: node, Tool: "put", Args: args, Status: engine.NotTried}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world"
 )
@@ -48,6 +49,6 @@ func TestALaterJobRepeatsItsGuards(t *testing.T) {
 		call("second", "put", `"b"`, "guard")))
 	assert.Equal(t, []any{"a"}, w.puts)
 	if assert.NotNil(t, r.Escalation) {
-		assert.Equal(t, Guard, r.Escalation.Kind)
+		assert.Equal(t, engine.Guard, r.Escalation.Kind)
 	}
 }

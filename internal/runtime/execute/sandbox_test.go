@@ -16,6 +16,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/compiler/synth"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
@@ -78,7 +79,7 @@ func TestUnseenBranchEscalatesBeforeAnyWrite(t *testing.T) {
 			continue
 		}
 		require.NotNil(t, r.Escalation, run.Trace.ID)
-		assert.Equal(t, UnseenBranch, r.Escalation.Kind, r.Escalation.Reason)
+		assert.Equal(t, engine.UnseenBranch, r.Escalation.Kind, r.Escalation.Reason)
 		assert.Equal(t, stateOf(t, sandbox.New()), stateOf(t, w))
 	}
 }
@@ -133,7 +134,7 @@ func TestAFaultAtEachCallRepeatsAndHidesNoWrite(t *testing.T) {
 		for i := range 2 * len(clean.received) {
 			w := &faulty{World: sandbox.New(), at: i/2 + 1, lose: i%2 == 1}
 			r := mustRun(t, w, Options{Approve: ApproveAll}, job)
-			require.Equal(t, ToolError, r.Escalation.Kind)
+			require.Equal(t, engine.ToolError, r.Escalation.Kind)
 			sent := writesIn(w.received)
 			assert.True(t, slices.Equal(writesIn(clean.received)[:len(sent)], sent), "the writes start as a clean run's do")
 			assert.Equal(t, sent, writesIn(r.Trace.Calls()))
@@ -141,7 +142,7 @@ func TestAFaultAtEachCallRepeatsAndHidesNoWrite(t *testing.T) {
 			assert.Equal(t, len(r.Done) == 0, jsonval.Equal(stateOf(t, sandbox.New()), stateOf(t, w)))
 			if len(sent) > 0 && !w.lose {
 				assert.Len(t, r.Done, len(sent)-1)
-				assert.Equal(t, Refused, r.NotDone[0].Status)
+				assert.Equal(t, engine.Refused, r.NotDone[0].Status)
 			} else {
 				assert.Len(t, r.Done, len(sent))
 			}

@@ -10,8 +10,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/runtime/resolve"
 	"github.com/tracebench/tracebench/internal/runtime/route"
 	"github.com/tracebench/tracebench/internal/shell"
@@ -20,7 +19,7 @@ import (
 
 // Choose loads a workflow's file, or routes a request among a folder's. The
 // workflow is nil if the general agent is needed.
-func Choose(path, request string) (*workflow.Workflow, *harness.Dispatch, error) {
+func Choose(path, request string) (*workflow.Workflow, *Dispatch, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		w, err := workflow.Load(path)
 		return w, nil, err
@@ -33,47 +32,43 @@ func Choose(path, request string) (*workflow.Workflow, *harness.Dispatch, error)
 		return nil, nil, err
 	}
 	d := route.New(all).Route(request)
-	return d.Workflow, &harness.Dispatch{Best: d.Best, RunnerUp: d.RunnerUp, Similarity: d.Similarity, Margin: d.Margin, Reason: d.Reason}, nil
+	return d.Workflow, &Dispatch{d.Best, d.RunnerUp, d.Similarity, d.Margin, d.Reason}, nil
 }
 
-// Unrouted is the result for a request that no workflow took.
-func Unrouted() *harness.Execution {
-	return &harness.Execution{Status: harness.RunUnrouted, Done: writes(nil), NotDone: writes(nil), Outputs: map[string]any{}}
+// Unrouted is the report for a request that no workflow took.
+func Unrouted() *Report {
+	return &Report{Status: RunUnrouted, Done: []engine.Write{}, NotDone: []engine.Write{}, Outputs: map[string]any{}}
 }
 
-// Summary is the result of one workflow's run.
-func Summary(w *workflow.Workflow, r *execute.Report, dry bool) *harness.Execution {
-	e := &harness.Execution{
-		Workflow: w.Name, Status: harness.RunCompleted, Calls: len(r.Trace.Calls()),
-		Done: writes(r.Done), NotDone: writes(r.NotDone), Outputs: map[string]any{},
-	}
+// Summary is the report of one workflow's run.
+func Summary(w *workflow.Workflow, r *engine.Report, dry bool) *Report {
+	e := Unrouted()
+	e.Workflow = w.Name
+	e.Calls = len(r.Trace.Calls())
+	e.Done = append(e.Done, r.Done...)
+	e.NotDone = append(e.NotDone, r.NotDone...)
 	for _, out := range r.Outputs {
 		e.Outputs[out.Name] = out.Value
 	}
-	if stop := r.Escalation; stop != nil {
-		e.Status = harness.RunEscalated
-		e.Escalation = &harness.Escalation{Node: stop.Node, Kind: stop.Kind, Reason: stop.Reason, Rule: stop.Rule, Cure: cure(stop)}
-	} else if dry {
-		e.Status = harness.RunPlanned
+	switch {
+	case r.Escalation != nil:
+		e.Status = RunEscalated
+		e.Escalation = &Escalation{*r.Escalation, cure(r.Escalation)}
+	case dry:
+		e.Status = RunPlanned
+	default:
+		e.Status = RunCompleted
 	}
 	return e
 }
 
-func writes(all []execute.Write) []harness.WriteCall {
-	calls := make([]harness.WriteCall, len(all))
-	for i, w := range all {
-		calls[i] = harness.WriteCall{Node: w.Node, Tool: w.Tool, Args: w.Args, Status: w.Status}
-	}
-	return calls
-}
-
-func cure(stop *execute.Escalation) string {
+func cure(stop *engine.Escalation) string {
 	switch {
 	case len(stop.Missing) > 0:
 		return "Give --input " + strings.Join(stop.Missing, "=VALUE --input ") + "=VALUE."
 	case errors.Is(stop.Cause, resolve.ErrNoAnswer):
 		return "Give --answer " + stop.Node + "=VALUE."
-	case errors.Is(stop.Cause, execute.ErrNoApprover):
+	case errors.Is(stop.Cause, engine.ErrNoApprover):
 		return "Give --yes, or run at a terminal."
 	}
 	return ""
@@ -87,7 +82,9 @@ const RequestVariable = "TRACEBENCH_REQUEST"
 func Fallback(ctx context.Context, command, request string, stdout, stderr io.Writer) error {
 	cmd := shell.Foreground(ctx, command)
 	cmd.Env = append(os.Environ(), RequestVariable+"="+request)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(request+"\n"), stdout, stderr
+	cmd.Stdin = strings.NewReader(request + "\n")
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("the fallback command failed: %w", err)
 	}

@@ -1,4 +1,4 @@
-package execute
+package engine
 
 import (
 	"errors"
@@ -29,11 +29,13 @@ type Report struct {
 // An Escalation says why a run stopped.
 type Escalation struct {
 	// Node is empty if the cause is a tool's schema, an input or an output.
-	Workflow, Node string
-	Kind           string
-	Reason, Rule   string
+	Workflow string `json:"-"`
+	Node     string `json:"node,omitempty"`
+	Kind     string `json:"kind"`
+	Reason   string `json:"reason"`
+	Rule     string `json:"rule,omitempty"`
 	// Missing names the required inputs that had no value.
-	Missing []string
+	Missing []string `json:"-"`
 	// Cause is for errors.Is. Unlike Reason, it must not be shown.
 	Cause error `json:"-"`
 }
@@ -55,15 +57,18 @@ const (
 	LoopBound     = "loop bound"
 	TimedOut      = "time-out"
 	Interrupted   = "interrupted"
+	NeverRecorded = "never recorded"
 )
 
 // A Write is one call that changes the world.
 type Write struct {
-	Workflow, Node, Tool string
+	Workflow string `json:"-"`
+	Node     string `json:"node"`
+	Tool     string `json:"tool"`
 	// Args is nil if the run stopped before they were known. The entry then
 	// stands for all the node's calls, of which there might have been none.
-	Args   map[string]any
-	Status string
+	Args   map[string]any `json:"args"`
+	Status string         `json:"status"`
 }
 
 // The statuses of a write.
@@ -83,7 +88,10 @@ type Output struct {
 // kindOf takes a value that an expression cannot handle, such as an object
 // without some field, for a case that the recordings did not show.
 func kindOf(err error) string {
+	_, guard := errors.AsType[guardError](err)
 	switch {
+	case guard:
+		return Guard
 	case errors.Is(err, expr.ErrEmpty):
 		return Empty
 	case errors.Is(err, expr.ErrAmbiguous):
@@ -99,19 +107,28 @@ func kindOf(err error) string {
 }
 
 func (j *job) stop(kind string, err error) *Escalation {
-	return &Escalation{Workflow: j.Workflow.Name, Kind: kind, Reason: err.Error(), Cause: err}
+	return &Escalation{Workflow: j.workflow.Name, Kind: kind, Reason: err.Error(), Cause: err}
 }
 
 func (s *step) stop(kind string, err error) *Escalation {
 	e := s.job.stop(kind, err)
-	e.Node, e.Rule = s.ID, s.Rule
+	e.Node = s.ID
+	e.Rule = s.Rule
 	return e
 }
 
 func (s *step) fail(err error) *Escalation { return s.stop(kindOf(err), err) }
 
-func (s *step) record(args map[string]any, status string) Write {
-	return Write{s.job.Workflow.Name, s.ID, s.Tool, args, status}
+// stopAt returns why a pass stops the run, or nil.
+func (s *step) stopAt(p *pass) *Escalation {
+	if p.err != nil {
+		return s.fail(p.err)
+	}
+	return p.stop
+}
+
+func (s *step) write(args map[string]any, status string) Write {
+	return Write{s.job.workflow.Name, s.ID, s.Tool, args, status}
 }
 
 // untried lists the calls that a write has left.
@@ -119,17 +136,21 @@ func (s *step) untried() (writes []Write) {
 	if !s.writes || s.finished {
 		return nil
 	}
-	_, passes, err := s.plan()
+	passes, err := s.plan()
 	if err != nil || !s.computable() {
-		return []Write{s.record(nil, NotTried)}
+		return []Write{s.write(nil, NotTried)}
 	}
-	for _, p := range passes[s.tried:] {
-		writes = append(writes, s.record(p.args, NotTried))
+	for _, p := range due(passes)[s.tried:] {
+		writes = append(writes, s.write(p.args, NotTried))
 	}
 	return writes
 }
 
-func (r *run) report(stop *Escalation) *Report {
+// end ends the run, with a stop or without.
+func (r *State) end(stop *Escalation) {
+	if stop != nil && slices.ContainsFunc(r.results, func(result Result) bool { return result.Interrupted }) {
+		stop.Kind = Interrupted
+	}
 	writes := r.sent
 	for _, s := range r.steps {
 		writes = append(writes, s.untried()...)
@@ -148,31 +169,34 @@ func (r *run) report(stop *Escalation) *Report {
 
 	report := &Report{Escalation: stop, Undeclared: r.undeclared}
 	for _, w := range writes {
-		if w.Args = r.secrets.Object(w.Args, secret.Withhold); w.Status == Made || w.Status == Unknown {
+		w.Args = r.secrets.Object(w.Args, secret.Withhold)
+		if w.Status == Made || w.Status == Unknown {
 			report.Done = append(report.Done, w)
 		} else {
 			report.NotDone = append(report.NotDone, w)
 		}
 	}
 	if stop != nil {
-		stop.Reason, outputs = r.secrets.Scrub(stop.Reason), nil
-		r.events = append(r.events, trace.Event{Role: trace.Assistant, Text: fmt.Sprintf("Escalated (%s): %s", stop.Kind, stop.Reason)})
+		stop.Reason = r.secrets.Scrub(stop.Reason)
+		outputs = nil
+		text := fmt.Sprintf("Escalated (%s): %s", stop.Kind, stop.Reason)
+		r.events = append(r.events, trace.Event{Role: trace.Assistant, Text: text})
 	}
 	for _, out := range outputs {
 		out.Value = r.secrets.Value(out.Value, secret.Withhold)
 		report.Outputs = append(report.Outputs, out)
 	}
-	report.Trace = r.trace(stop == nil && !r.DryRun)
-	return report
+	report.Trace = r.trace(stop == nil && !r.setup.DryRun)
+	r.next = &Step{End: report}
 }
 
-func (r *run) trace(success bool) *trace.Trace {
+func (r *State) trace(success bool) *trace.Trace {
 	var names []string
 	for _, j := range r.jobs {
-		names = append(names, j.Workflow.Name)
+		names = append(names, j.workflow.Name)
 	}
 	t := trace.Trace{ID: strings.Join(names, "+"), Success: &success, Events: r.events}
-	for _, tool := range r.tools {
+	for _, tool := range r.setup.Tools {
 		if i := slices.IndexFunc(r.steps, func(s *step) bool { return s.Tool == tool.Name }); i >= 0 {
 			// A reader of the log must judge the calls as the run did.
 			tool.Succeeds = r.steps[i].tool.Succeeds

@@ -1,4 +1,4 @@
-package execute
+package engine
 
 import (
 	"encoding/json"

@@ -1,6 +1,7 @@
-package execute
+package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tracebench/tracebench/internal/expr"
@@ -9,9 +10,13 @@ import (
 )
 
 type job struct {
-	Job
-	state *workflow.State
-	steps map[string]*step
+	index    int
+	workflow *workflow.Workflow
+	// given holds the inputs as they came, in the result at inputsAt.
+	given    map[string]any
+	inputsAt int
+	state    *workflow.State
+	steps    map[string]*step
 	// started is set once the inputs are known.
 	started bool
 	// writing is set once the turn of its first write has come.
@@ -36,37 +41,31 @@ type step struct {
 	tried int
 }
 
-// A pass is a frame in which a TOOL node is due, with its arguments.
-type pass struct {
-	frame workflow.Frame
-	args  map[string]any
-}
-
-func (r *run) add(given Job) error {
-	w := given.Workflow
+func (r *State) add(w *workflow.Workflow) error {
 	state, err := workflow.NewState(w)
 	if err != nil {
 		return err
 	}
-	j := &job{Job: given, state: state, steps: map[string]*step{}}
+	j := &job{index: len(r.jobs), workflow: w, state: state, steps: map[string]*step{}}
 	for i := range w.Nodes {
 		n := &w.Nodes[i]
 		s := &step{Node: n, job: j, writes: w.Effect(n) != trace.Read, uses: w.Uses(n), ancestors: w.Ancestors(n)}
+		s.fits = func(map[string]any) error { return nil }
 		if n.Kind == workflow.ToolNode {
 			r.equip(s)
 		}
-		s.fits = func(map[string]any) error { return nil }
-		if t := slices.IndexFunc(r.tools, func(t trace.Tool) bool { return t.Name == n.Tool }); s.writes && t >= 0 {
-			s.fits = argumentCheck(r.tools[t].InputSchema)
+		if s.writes {
+			s.fits = argumentCheck(findTool(r.setup.Tools, n.Tool).InputSchema)
 		}
-		j.steps[n.ID], r.steps = s, append(r.steps, s)
+		j.steps[n.ID] = s
+		r.steps = append(r.steps, s)
 	}
 	r.jobs = append(r.jobs, j)
 	r.secrets.Add(state.Static)
 	return nil
 }
 
-func (r *run) first(ready func(*step) bool, kinds ...workflow.Kind) *step {
+func (r *State) first(ready func(*step) bool, kinds ...workflow.Kind) *step {
 	for _, s := range r.steps {
 		if !s.finished && slices.Contains(kinds, s.Kind) && ready(s) {
 			return s
@@ -75,7 +74,7 @@ func (r *run) first(ready func(*step) bool, kinds ...workflow.Kind) *step {
 	return nil
 }
 
-func (r *run) readable() (reads []*step) {
+func (r *State) readable() (reads []*step) {
 	for _, s := range r.steps {
 		if !s.finished && s.Kind == workflow.ToolNode && !s.writes && s.inTurn() {
 			reads = append(reads, s)
@@ -103,46 +102,25 @@ func (j *job) pending(id string) bool { return j.steps[id] != nil && !j.steps[id
 
 func (j *job) knows(source string) bool { return !slices.ContainsFunc(expr.Names(source), j.pending) }
 
-// due returns a node's frames, and those of them in which it is not skipped.
-func (s *step) due() (frames, due []workflow.Frame, err error) {
-	if frames, err = s.job.state.Frames(s.Node); err != nil {
-		return nil, nil, err
+// plan opens a node's passes. It works out all the calls of a TOOL node before any is made.
+func (s *step) plan() ([]*pass, error) {
+	passes, err := open(s.job.state, s.Node)
+	for _, p := range passes {
+		err = cmp.Or(err, p.err)
 	}
-	for _, f := range frames {
-		ok, err := s.job.state.Test(s.When, f)
-		if err != nil {
-			return nil, nil, err
-		}
-		if ok {
-			due = append(due, f)
+	for _, p := range passes {
+		if err == nil && p.due && s.Kind == workflow.ToolNode {
+			p.args, err = s.job.state.Args(s.Node, p.frame)
 		}
 	}
-	return frames, due, nil
+	return passes, err
 }
 
-// plan works out all the calls of a TOOL node before any is made.
-func (s *step) plan() ([]workflow.Frame, []pass, error) {
-	frames, due, err := s.due()
-	if err != nil {
-		return nil, nil, err
-	}
-	passes := make([]pass, len(due))
-	for i, f := range due {
-		args, err := s.job.state.Args(s.Node, f)
-		if err != nil {
-			return nil, nil, err
-		}
-		passes[i] = pass{f, args}
-	}
-	return frames, passes, nil
+func due(passes []*pass) []*pass {
+	return slices.DeleteFunc(slices.Clone(passes), func(p *pass) bool { return !p.due })
 }
 
-// finish gives null to the frames that have no value.
-func (s *step) finish(frames []workflow.Frame, values map[int]any) {
-	all := make(map[int]any, len(frames))
-	for _, f := range frames {
-		all[f.Index] = values[f.Index]
-	}
-	s.job.state.Finish(s.Node, frames, all)
+func (s *step) finish(passes []*pass) {
+	record(s.job.state, s.Node, passes)
 	s.finished = true
 }

@@ -1,4 +1,4 @@
-package execute
+package engine
 
 import (
 	"errors"
@@ -17,21 +17,27 @@ var (
 	ErrDeclined   = errors.New("the answer was no")
 )
 
-// checkTools compares what a workflow assumes of its tools with the world.
-func (r *run) checkTools(j *job) *Escalation {
-	for _, want := range j.Workflow.Tools {
-		var err error
-		switch i := slices.IndexFunc(r.tools, func(t trace.Tool) bool { return t.Name == want.Name }); {
-		case i < 0:
-			err = fmt.Errorf("the world has no tool %s; choose the world that the workflow was compiled for", want.Name)
-		case want.Effect == trace.Read && r.tools[i].Effect != trace.Read && r.tools[i].Effect != "":
-			err = fmt.Errorf("%s: got the effect %s, want read; compile again", want.Name, r.tools[i].Effect)
-		case want.Fingerprint != "" && want.Fingerprint != workflow.Fingerprint(&r.tools[i]):
-			err = fmt.Errorf("%s: got the schema %q, want %q; compile again", want.Name, workflow.Fingerprint(&r.tools[i]), want.Fingerprint)
+// checkTools compares what the workflows assume of their tools with the world.
+func (r *State) checkTools() *Escalation {
+	for _, j := range r.jobs {
+		for _, want := range j.workflow.Tools {
+			if err := checkTool(want, findTool(r.setup.Tools, want.Name)); err != nil {
+				return j.stop(SchemaChanged, err)
+			}
 		}
-		if err != nil {
-			return j.stop(SchemaChanged, err)
-		}
+	}
+	return nil
+}
+
+func checkTool(want workflow.Tool, got trace.Tool) error {
+	switch {
+	case got.Name == "":
+		return fmt.Errorf("the world has no tool %s; choose the world that the workflow was compiled for", want.Name)
+	case want.Effect == trace.Read && got.Effect != trace.Read && got.Effect != "":
+		return fmt.Errorf("%s: got the effect %s, want read; compile again", want.Name, got.Effect)
+	case want.Fingerprint != "" && want.Fingerprint != workflow.Fingerprint(&got):
+		const format = "%s: got the schema %q, want %q; compile again"
+		return fmt.Errorf(format, want.Name, workflow.Fingerprint(&got), want.Fingerprint)
 	}
 	return nil
 }
@@ -39,7 +45,7 @@ func (r *run) checkTools(j *job) *Escalation {
 // lookAhead evaluates all that is known of the nodes that still wait, to meet
 // their failures now. It finishes a call that turns out not to be due, since
 // more may be done once that is out of the way.
-func (r *run) lookAhead() (moved bool, stop *Escalation) {
+func (r *State) lookAhead() (moved bool, stop *Escalation) {
 	for _, s := range r.steps {
 		if s.finished {
 			continue
@@ -50,22 +56,22 @@ func (r *run) lookAhead() (moved bool, stop *Escalation) {
 			}
 			continue
 		}
-		frames, passes, err := s.plan()
+		passes, err := s.plan()
 		if err != nil {
 			return false, s.fail(err)
 		}
-		for _, p := range passes {
+		for _, p := range due(passes) {
 			if err := s.fits(p.args); err != nil {
 				return false, s.fail(err)
 			}
 		}
-		if len(passes) == 0 {
-			s.finish(frames, nil)
+		if len(due(passes)) == 0 {
+			s.finish(passes)
 			return true, nil
 		}
 	}
 	for _, s := range r.steps {
-		if s.Kind == workflow.HumanNode && !s.finished && r.Approve == nil && !r.DryRun && s.mayAsk() {
+		if s.Kind == workflow.HumanNode && !s.finished && !r.setup.CanApprove && !r.setup.DryRun && s.mayAsk() {
 			return false, s.stop(NotApproved, ErrNoApprover)
 		}
 	}
@@ -79,7 +85,7 @@ func (r *run) lookAhead() (moved bool, stop *Escalation) {
 
 // mayAsk is false for a HUMAN node that is sure to be skipped.
 func (s *step) mayAsk() bool {
-	if _, due, err := s.due(); err == nil && len(due) == 0 {
+	if passes, err := s.plan(); err == nil && len(due(passes)) == 0 {
 		return false
 	}
 	return s.Confirms == "" || s.job.pending(s.Confirms)
@@ -87,11 +93,13 @@ func (s *step) mayAsk() bool {
 
 // probe evaluates the parts of a node that do not wait for another.
 func (s *step) probe() error {
-	j, frames := s.job, []workflow.Frame{{}}
+	j := s.job
+	frames := []workflow.Frame{{}}
 	known := j.knows
 	if j.knows(s.ForEach) {
 		var err error
-		if frames, err = j.state.Frames(s.Node); err != nil {
+		frames, err = j.state.Frames(s.Node)
+		if err != nil {
 			return err
 		}
 	} else {
@@ -125,7 +133,7 @@ func (s *step) probe() error {
 // readOutputs evaluates the outputs whose nodes have finished.
 func (j *job) readOutputs() *Escalation {
 	j.outputs = nil
-	for _, out := range j.Workflow.Outputs {
+	for _, out := range j.workflow.Outputs {
 		if !j.knows(out.Expr) {
 			continue
 		}
@@ -133,7 +141,7 @@ func (j *job) readOutputs() *Escalation {
 		if err != nil {
 			return j.stop(kindOf(err), fmt.Errorf("output %s: %w", out.Name, err))
 		}
-		j.outputs = append(j.outputs, Output{j.Workflow.Name, out.Name, v})
+		j.outputs = append(j.outputs, Output{j.workflow.Name, out.Name, v})
 	}
 	return nil
 }

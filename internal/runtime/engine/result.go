@@ -1,33 +1,28 @@
-package execute
+package engine
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/internal/workflow"
-	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/trace"
 )
 
 // equip gives the step of a TOOL node what is known of its tool.
-func (r *run) equip(s *step) {
-	assumed := s.job.Workflow.Tools
+func (r *State) equip(s *step) {
+	assumed := s.job.workflow.Tools
 	if i := slices.IndexFunc(assumed, func(t workflow.Tool) bool { return t.Name == s.Tool }); i >= 0 {
 		s.tool = assumed[i]
 	}
-	declared := findTool(r.Tools, s.Tool)
+	declared := findTool(r.setup.Declared, s.Tool)
 	s.tool.Succeeds = cmp.Or(declared.Succeeds, s.tool.Succeeds)
-	if !r.DryRun || s.writes {
+	if !r.setup.DryRun || s.writes {
 		return
 	}
-	effect := declared.Effect
-	if effect == "" {
-		effect = findTool(r.tools, s.Tool).Effect
-	}
+	effect := cmp.Or(declared.Effect, findTool(r.setup.Tools, s.Tool).Effect)
 	if effect == "" && !slices.Contains(r.undeclared, s.Tool) {
 		r.undeclared = append(r.undeclared, s.Tool)
 	}
@@ -39,20 +34,6 @@ func findTool(tools []trace.Tool, name string) trace.Tool {
 		return tools[i]
 	}
 	return trace.Tool{}
-}
-
-// judge takes a world's answer, and says by the tool's test of success, if it
-// has one, whether the call failed. Only a marked refusal stands regardless.
-func (s *step) judge(args map[string]any, out any, err error) (any, error) {
-	if refusal, ok := errors.AsType[*world.ToolError](err); ok && refusal.Unmarked {
-		out = refusal.Output
-	} else if err != nil {
-		return nil, err
-	}
-	if why := toolio.Failure(s.tool.Succeeds, args, out); why != "" {
-		return nil, &world.ToolError{Message: why, Unmarked: true, Output: out}
-	}
-	return out, nil
 }
 
 // checkShape compares a write's result with those that were recorded. A test of

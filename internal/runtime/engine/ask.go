@@ -1,0 +1,226 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/workflow"
+	"github.com/tracebench/tracebench/trace"
+)
+
+func (r *State) wantInputs(j *job) {
+	j.started = len(j.workflow.Inputs) == 0
+	if !j.started {
+		r.next = &Step{ID: r.newID(), Job: j.index, Inputs: j.workflow}
+	}
+}
+
+func (r *State) takeInputs(j *job, result Result) *Escalation {
+	j.given, _ = result.Value.(map[string]any)
+	j.inputsAt = len(r.results) - 1
+	if result.Err != nil {
+		return j.stop(result.kind(MissingInput), result.Err)
+	}
+	var missing []string
+	for _, in := range j.workflow.Inputs {
+		v := j.given[in.Name]
+		j.state.Inputs[in.Name] = v
+		r.secrets.Add(map[string]any{in.Name: v})
+		if in.Secret {
+			jsonval.Leaves(v, func(_ jsonval.Path, leaf any) { r.secrets.Add(map[string]any{"secret": leaf}) })
+		}
+		if v == nil && !in.Optional {
+			missing = append(missing, in.Name)
+		}
+	}
+	if len(missing) > 0 {
+		stop := j.stop(MissingInput, noValue(j.workflow, missing))
+		stop.Missing = missing
+		return stop
+	}
+	for _, in := range j.workflow.Inputs {
+		if stop := j.checkInput(in); stop != nil {
+			return stop
+		}
+	}
+	j.started = true
+	return nil
+}
+
+func (j *job) checkInput(in workflow.Input) *Escalation {
+	v := j.state.Inputs[in.Name]
+	if v == nil {
+		return nil
+	}
+	if !workflow.HasType(v, in.Type) {
+		err := fmt.Errorf("input %s: got a value of type %s, want %s", in.Name, jsonval.Kind(v), in.Type)
+		return j.stop(WrongType, err)
+	}
+	enum := &workflow.Node{Candidates: in.Enum}
+	allowed, err := j.state.Candidates(enum, workflow.Frame{})
+	if err != nil {
+		return j.stop(kindOf(err), fmt.Errorf("input %s: %w", in.Name, err))
+	}
+	if enum.Accept(v, allowed, "") != nil {
+		err := fmt.Errorf("input %s: got a value that is not allowed, want one of %s", in.Name, jsonval.Text(allowed))
+		return j.stop(Outside, err)
+	}
+	return nil
+}
+
+func isSecret(in workflow.Input) bool { return in.Secret || secret.Name(in.Name) }
+
+// noValue names the missing inputs, and the variables that would supply the secret ones.
+func noValue(w *workflow.Workflow, missing []string) error {
+	var variables []string
+	for _, in := range w.Inputs {
+		if in.Secret && slices.Contains(missing, in.Name) {
+			variables = append(variables, "$"+w.Variable(in))
+		}
+	}
+	text := "no value for " + strings.Join(missing, ", ")
+	if len(variables) > 0 {
+		text += "; set " + strings.Join(variables, ", ")
+	}
+	return errors.New(text)
+}
+
+// context returns the values that are shown with a question.
+func (s *step) context(f workflow.Frame) (map[string]any, error) {
+	values := map[string]any{}
+	if f.Loop != "" {
+		values[workflow.ItemVar] = f.Item
+	}
+	for _, id := range s.Context {
+		v, err := s.job.state.Eval(id, f)
+		if err != nil {
+			return nil, err
+		}
+		values[id] = v
+	}
+	return values, nil
+}
+
+func (r *State) ask(s *step, p *pass) *Escalation {
+	candidates, err := s.job.state.Candidates(s.Node, p.frame)
+	if err != nil {
+		return s.fail(err)
+	}
+	if candidates != nil && len(candidates) == 0 && !s.OrStated && !s.Optional {
+		return s.fail(fmt.Errorf("no candidates: %w", expr.ErrEmpty))
+	}
+	values, err := s.context(p.frame)
+	if err != nil {
+		return s.fail(err)
+	}
+	// The masks are the question's own, so the log's are numbered by the log alone.
+	mask := secret.Masker{}
+	q := &Question{Node: s.Node, Context: r.secrets.Object(values, mask.Hide)}
+	if candidates != nil {
+		q.Candidates = r.secrets.Value(candidates, mask.Hide).([]any)
+	}
+	p.candidates = candidates
+	r.next = &Step{ID: p.id, Job: s.job.index, Question: q}
+	return nil
+}
+
+func (r *State) takeAnswer(s *step, p *pass, q *Question, result Result) *Escalation {
+	p.end(unmask(result.Value, q.Candidates, p.candidates), nil)
+	err := result.Err
+	if err == nil && result.Value == nil && !s.Optional {
+		err = errors.New("no answer")
+	}
+	kind := result.kind(Unanswered)
+	if err == nil {
+		err = s.Accept(p.value, p.candidates, r.setup.Request)
+		kind = kindOf(err)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case kind == UnseenBranch:
+		return s.stop(WrongType, err)
+	}
+	return s.stop(kind, fmt.Errorf("%w (asked %q%s)", err, s.Question, among(q.Candidates)))
+}
+
+// among names the first few candidates, for whoever takes over.
+func among(candidates []any) string {
+	const most = 20
+	switch {
+	case candidates == nil:
+		return ""
+	case len(candidates) > most:
+		return fmt.Sprintf(", among %s and %d more", jsonval.Text(candidates[:most]), len(candidates)-most)
+	}
+	return ", among " + jsonval.Text(candidates)
+}
+
+// unmask turns a choice among the candidates as shown into one among the real.
+func unmask(answer any, shown, actual []any) any {
+	same := func(c any) bool { return jsonval.Equal(c, answer) }
+	if i := slices.IndexFunc(shown, same); i >= 0 && !slices.ContainsFunc(shown[i+1:], same) {
+		return actual[i]
+	}
+	list, ok := answer.([]any)
+	if !ok {
+		return answer
+	}
+	chosen := make([]any, len(list))
+	for i, v := range list {
+		chosen[i] = unmask(v, shown, actual)
+	}
+	return chosen
+}
+
+func (r *State) approve(s *step, p *pass) *Escalation {
+	values, err := s.context(p.frame)
+	if err != nil {
+		return s.fail(err)
+	}
+	a := &Approval{Workflow: s.job.workflow.Name, Node: s.Node, Context: r.secrets.Object(values, secret.Withhold)}
+	text := s.Question
+	if call := s.job.steps[s.Confirms]; call != nil {
+		passes, err := call.plan()
+		if err != nil {
+			return call.fail(err)
+		}
+		for _, c := range due(passes) {
+			if s.ForEach != "" && s.ForEach == call.ForEach && p.frame.Index != c.frame.Index {
+				continue
+			}
+			r.secrets.Add(c.args)
+			args := r.secrets.Object(c.args, secret.Withhold)
+			a.Calls = append(a.Calls, trace.Call{Tool: call.Tool, Args: args})
+			text += "\n" + call.Tool + " " + jsonval.Text(args)
+		}
+		if len(a.Calls) == 0 {
+			p.end(true, nil)
+			return nil
+		}
+	}
+	if !r.setup.CanApprove {
+		return s.stop(NotApproved, ErrNoApprover)
+	}
+	r.events = append(r.events, trace.Event{Role: trace.Assistant, Text: text})
+	r.next = &Step{ID: p.id, Job: s.job.index, Approval: a}
+	return nil
+}
+
+func (r *State) takeApproval(s *step, p *pass, result Result) *Escalation {
+	p.end(true, nil)
+	if result.Err != nil {
+		return s.stop(result.kind(NotApproved), result.Err)
+	}
+	if result.Value != true {
+		r.log(trace.Event{Role: trace.User, Text: "no"})
+		return s.stop(NotApproved, ErrDeclined)
+	}
+	r.log(trace.Event{Role: trace.User, Text: "yes"})
+	return nil
+}

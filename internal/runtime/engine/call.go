@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/toolio"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// read waits for all the reads under way, and then logs them in the file's order.
+// One that fails cancels no other, or the log would depend on which was quicker.
+func (r *State) read() (stop *Escalation) {
+	var calls []Call
+	for _, t := range r.tasks {
+		for _, p := range t.passes {
+			if !p.done {
+				calls = append(calls, Call{p.id, t.Tool, p.args, false})
+			}
+		}
+	}
+	if calls != nil {
+		r.next = &Step{Calls: calls}
+		return nil
+	}
+	for _, t := range r.tasks {
+		for _, p := range t.passes {
+			for _, c := range p.calls {
+				r.log(trace.Event{Call: c})
+			}
+			stop = cmp.Or(stop, t.stopAt(p))
+		}
+	}
+	return stop
+}
+
+// takeOutput gives a pass the result of its call.
+func (r *State) takeOutput(s *step, p *pass, result Result) {
+	if result.Failure == NotTried || result.Failure == NeverRecorded {
+		p.stop = s.stop(result.kind(Interrupted), result.Err)
+		p.done = true
+		return
+	}
+	c := &trace.Call{Tool: s.Tool, Args: p.args}
+	p.calls = append(p.calls, c)
+	status, stop := s.judge(c, result)
+	if s.writes {
+		if len(p.calls) == 1 {
+			s.tried++
+		}
+		r.log(trace.Event{Call: c})
+		r.sent = append(r.sent, s.write(c.Args, status))
+	}
+	if stop == nil {
+		p.take(c.Output)
+		repeats := func(c *trace.Call) bool { return jsonval.Equal(c.Args, p.args) }
+		if p.done || !s.writes || !slices.ContainsFunc(p.calls, repeats) {
+			return
+		}
+		stop = s.stop(LoopBound, fmt.Errorf("%s: the next page would repeat a write", s.Tool))
+	}
+	p.stop = stop
+	p.done = true
+}
+
+// judge completes a call from its result, and returns its status as a write.
+// Only a marked refusal is sure to have changed nothing.
+func (s *step) judge(c *trace.Call, result Result) (status string, stop *Escalation) {
+	err := result.Err
+	if err == nil {
+		if why := toolio.Failure(s.tool.Succeeds, c.Args, result.Value); why != "" {
+			err = errors.New(why)
+		}
+	}
+	if err == nil {
+		c.Output = result.Value
+		c.HasOutput = true
+		if err := s.checkShape(c.Output); err != nil {
+			return Unknown, s.stop(UnseenResult, fmt.Errorf("%s: %w; the write %s", s.Tool, err, Unknown))
+		}
+		return Made, nil
+	}
+	status = Refused
+	if result.Failure != Refused && s.writes {
+		status = Unknown
+		err = fmt.Errorf("%w; the write %s", err, Unknown)
+	}
+	c.Error = cmp.Or(err.Error(), "failed")
+	if result.Failure == TimedOut {
+		return status, s.stop(TimedOut, fmt.Errorf("%s: %w", s.Tool, err))
+	}
+	return status, s.stop(ToolError, fmt.Errorf("%s: %w", s.Tool, err))
+}
+
+// kind returns the kind of escalation for a result that has no value.
+func (r Result) kind(usual string) string {
+	if r.Failure == NeverRecorded {
+		return NeverRecorded
+	}
+	return usual
+}
