@@ -7,10 +7,27 @@ import (
 	"testing"
 )
 
-// Data returns the folder of real corpora. Without TRACEBENCH_DATA the test is
-// skipped; with it, a missing corpus is a failure, so CI cannot pass by skipping.
+// Long marks a test that takes too long for the quick loop: -short skips it.
+func Long(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("a long test: run without -short")
+	}
+}
+
+// Size returns full, or short under -short. It is for a count of rounds or cases.
+func Size(full, short int) int {
+	if testing.Short() {
+		return short
+	}
+	return full
+}
+
+// Data returns the folder of real corpora. Under -short or without TRACEBENCH_DATA the
+// test is skipped. Otherwise a missing corpus is a failure, so CI cannot pass by skipping.
 func Data(t testing.TB, corpora ...string) string {
 	t.Helper()
+	Long(t)
 	dir := os.Getenv("TRACEBENCH_DATA")
 	if dir == "" {
 		t.Skip("needs real data: run `tracebench fetch --data DIR` and set TRACEBENCH_DATA=DIR")
