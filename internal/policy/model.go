@@ -1,6 +1,3 @@
-// Package policy holds world models: the state that a procedure manual talks
-// about, and what each tool requires, reveals and changes. It reads and writes
-// them, and evaluates them on concrete calls.
 package policy
 
 import (

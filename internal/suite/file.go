@@ -92,7 +92,8 @@ func (l *located) UnmarshalYAML(node ast.Node) error {
 	case ast.ScalarNode:
 		l.text = n.GetToken().Value
 	default:
-		return &yaml.SyntaxError{Message: "got a list or mapping, want text; put JSON in single quotes", Token: node.GetToken()}
+		const message = "got a list or mapping, want text; put JSON in single quotes"
+		return &yaml.SyntaxError{Message: message, Token: node.GetToken()}
 	}
 	return nil
 }

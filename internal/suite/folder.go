@@ -88,8 +88,8 @@ func (s *Suite) admit(dir string, names []string) error {
 
 // Save writes back a suite that was loaded from dir and edited, and removes the
 // models and scenarios that it dropped. A file is replaced only if its meaning
-// changed, so that comments survive elsewhere. Nothing is written unless Load
-// would accept it, or if the folder has changed since it was loaded.
+// changed, so that comments survive elsewhere. It writes nothing if Load would
+// refuse the result, or if the folder has changed since it was loaded.
 func (s *Suite) Save(dir string) error {
 	files, err := s.files(dir)
 	if err != nil {
@@ -146,7 +146,7 @@ func present(dir string) ([]string, error) {
 	return names, nil
 }
 
-// digests gives that of each of the suite's files in dir, by its name.
+// digests maps the name of each of the suite's files in dir to its digest.
 func digests(dir string) (map[string]string, error) {
 	names, err := present(dir)
 	if err != nil {

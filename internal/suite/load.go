@@ -51,11 +51,13 @@ func load(dir string) (*Suite, error) {
 		return nil, err
 	}
 	for _, path := range paths {
-		if s.Models[stem(path)], err = policy.Load(path); err != nil {
+		s.Models[stem(path)], err = policy.Load(path)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if paths, err = members(dir, scenariosDir); err != nil {
+	paths, err = members(dir, scenariosDir)
+	if err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
@@ -183,7 +185,8 @@ func (s *Suite) parseScenario(path string, data []byte) (*Scenario, error) {
 	if sc.Horizon < 0 || sc.Horizon > MaxHorizon {
 		r.fail(located{}, "got horizon %d, want 1 to %d", sc.Horizon, MaxHorizon)
 	}
-	r.known(f.Status, string(sc.Status), "unchecked, validated, repaired or review", []string{string(Unchecked), string(Validated), string(Repaired), string(Review)})
+	r.known(f.Status, string(sc.Status), "unchecked, validated, repaired or review",
+		[]string{string(Unchecked), string(Validated), string(Repaired), string(Review)})
 	r.known(f.Model, sc.Model, "the name of a file in "+modelsDir, slices.Sorted(maps.Keys(s.Models)))
 	if m := s.Models[sc.Model]; m != nil {
 		for _, t := range m.Tools {
@@ -201,7 +204,8 @@ func (s *Suite) parseScenario(path string, data []byte) (*Scenario, error) {
 
 func (r *scenarioReader) state(sc *Scenario, m *policy.Model, facts []factFile) {
 	for _, f := range facts {
-		place, value := policy.Place{Var: f.Fact.text, Key: f.Key}, r.json(&f.Is)
+		place := policy.Place{Var: f.Fact.text, Key: f.Key}
+		value := r.json(&f.Is)
 		switch v := m.Var(place.Var); {
 		case v == nil:
 			r.fail(f.Fact, "got %q, want a variable of the model", place.Var)

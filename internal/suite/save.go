@@ -38,7 +38,8 @@ func (s *Suite) holds(path string, head bool, want []byte) bool {
 // files gives the bytes of each file by its name. Errors name it as in dir.
 func (s *Suite) files(dir string) (files map[string][]byte, err error) {
 	files = map[string][]byte{}
-	if files[headName], err = encode(s.head()); err != nil {
+	files[headName], err = encode(s.head())
+	if err != nil {
 		return nil, err
 	}
 	if _, err := parseHead(filepath.Join(dir, headName), files[headName]); err != nil {
@@ -55,7 +56,8 @@ func (s *Suite) files(dir string) (files map[string][]byte, err error) {
 	place := func(sub, name string) (string, error) {
 		path := sub + "/" + name + ".yaml"
 		if !safeName.MatchString(name) || taken[strings.ToLower(path)] {
-			return "", fmt.Errorf("%s: got the name %q, want one of its own made of letters, digits, '.', '_' and '-'", filepath.Join(dir, sub), name)
+			return "", fmt.Errorf("%s: got the name %q, want one of its own made of letters, digits, '.', '_' and '-'",
+				filepath.Join(dir, sub), name)
 		}
 		taken[strings.ToLower(path)] = true
 		return path, nil
@@ -65,7 +67,8 @@ func (s *Suite) files(dir string) (files map[string][]byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if files[path], err = policy.Marshal(s.Models[name]); err != nil {
+		files[path], err = policy.Marshal(s.Models[name])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -74,7 +77,8 @@ func (s *Suite) files(dir string) (files map[string][]byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if files[path], err = encode(sc.file()); err != nil {
+		files[path], err = encode(sc.file())
+		if err != nil {
 			return nil, err
 		}
 		if _, err := s.parseScenario(filepath.Join(dir, path), files[path]); err != nil {
@@ -85,7 +89,8 @@ func (s *Suite) files(dir string) (files map[string][]byte, err error) {
 }
 
 func (s *Suite) head() headFile {
-	h := headFile{Format: Format, Version: Version, Name: s.Name, Origin: s.Origin, Horizon: s.Horizon, World: s.World, Edits: s.Edits, Decisions: s.Decisions}
+	h := headFile{Format: Format, Version: Version, Name: s.Name, Origin: s.Origin,
+		Horizon: s.Horizon, World: s.World, Edits: s.Edits, Decisions: s.Decisions}
 	for _, name := range slices.Sorted(maps.Keys(s.Passages)) {
 		h.Passages = append(h.Passages, passageFile{name, s.Passages[name]})
 	}
@@ -93,8 +98,8 @@ func (s *Suite) head() headFile {
 }
 
 func (sc *Scenario) file() scenarioFile {
-	f := scenarioFile{Version: Version, ID: located{text: sc.ID}, Task: sc.Task, Prompt: sc.Prompt, Model: located{text: sc.Model},
-		Status: located{text: string(cmp.Or(sc.Status, Unchecked))}, Horizon: sc.Horizon}
+	f := scenarioFile{Version: Version, ID: located{text: sc.ID}, Task: sc.Task, Prompt: sc.Prompt,
+		Model: located{text: sc.Model}, Status: located{text: string(cmp.Or(sc.Status, Unchecked))}, Horizon: sc.Horizon}
 	for place, value := range sc.State {
 		f.State = append(f.State, factFile{located{text: place.Var}, place.Key, located{text: jsonval.Text(value)}})
 	}

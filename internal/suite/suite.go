@@ -1,5 +1,3 @@
-// Package suite holds compliance suites: scenarios with checks, and the world
-// models that they are validated against. On disk a suite is a folder of YAML.
 package suite
 
 import (

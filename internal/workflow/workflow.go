@@ -1,4 +1,3 @@
-// Package workflow is the format of compiled workflows, and its meaning.
 package workflow
 
 import (

@@ -1,4 +1,3 @@
-// Package world defines what workflows run against.
 package world
 
 import (

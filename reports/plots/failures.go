@@ -28,7 +28,8 @@ func failurePlots(r *harness.Result) []Plot {
 		if !h.Control {
 			add(Plot{
 				Name: h.Dataset + "-loo-escalations", Title: labelled("Why cases escalated on "+h.Dataset, h.Synthetic),
-				Experiment: experimentOn(r, h.Dataset, "pass rate"), caption: fmt.Sprintf("Cases of each kind, out of %d held out.", h.Cases),
+				Experiment: experimentOn(r, h.Dataset, "pass rate"),
+				caption:    fmt.Sprintf("Cases of each kind, out of %d held out.", h.Cases),
 			}, maps.Clone(h.Reasons))
 		}
 	}
@@ -66,7 +67,13 @@ func column(e harness.Experiment, name string) map[string]int {
 
 // bars makes the counts the body of p, the largest first.
 func bars(p Plot, counts map[string]int) Plot {
-	labels := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
+	const (
+		halfBar   = 0.32 // Of a row's height, which leaves a gap between bars.
+		countRoom = 0.08 // Of the longest bar, for the counts.
+		countGap  = 4    // Points between a count and its bar.
+	)
+	labels := slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
 	if len(labels) > mostRows {
 		p.caption = fmt.Sprintf("The largest %d of %d. %s", mostRows, len(labels), p.caption)
 		labels = labels[:mostRows]
@@ -82,14 +89,14 @@ func bars(p Plot, counts map[string]int) Plot {
 		// A count stands before its bar, whose end a narrow screen cuts off.
 		panel.HideX()
 		most := float64(counts[labels[0]])
-		panel.X.Min, panel.X.Max = -0.08*most, most
-		figure := lettering(10)
+		panel.X.Min, panel.X.Max = -countRoom*most, most
+		figure := lettering(textSize)
 		figure.XAlign, figure.YAlign = text.XRight, text.YCenter
 		panel.Add(painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 			for i, label := range labels {
 				n, y := float64(counts[label]), float64(-i)
-				c.FillPolygon(blue, []vg.Point{at(0, y-0.32), at(n, y-0.32), at(n, y+0.32), at(0, y+0.32)})
-				c.FillText(figure, at(0, y).Add(vg.Point{X: -4, Y: 1}), strconv.Itoa(counts[label]))
+				c.FillPolygon(blue, []vg.Point{at(0, y-halfBar), at(n, y-halfBar), at(n, y+halfBar), at(0, y+halfBar)})
+				c.FillText(figure, at(0, y).Add(vg.Point{X: -countGap, Y: 1}), strconv.Itoa(counts[label]))
 			}
 		}))
 		panel.Draw(c)

@@ -16,6 +16,10 @@ import (
 var (
 	measuredGlyph  = draw.GlyphStyle{Color: blue, Radius: 2.6, Shape: draw.CircleGlyph{}}
 	publishedGlyph = draw.GlyphStyle{Color: orange, Radius: 5, Shape: diamond{}}
+	zeroLine       = draw.LineStyle{Color: color.Black, Width: 0.7, Dashes: []vg.Length{3, 2}}
+	intervalLine   = draw.LineStyle{Color: blue, Width: 1.1}
+	// tip is half of the stroke that ends an interval.
+	tip = vg.Point{Y: 3}
 )
 
 // A forest has a row for each label and a panel for each column.
@@ -28,7 +32,8 @@ type forest struct {
 }
 
 func (f *forest) add(label string, marks ...harness.Measure) {
-	f.labels, f.marks = append(f.labels, label), append(f.marks, marks)
+	f.labels = append(f.labels, label)
+	f.marks = append(f.marks, marks)
 }
 
 func markOf(r *harness.Rate) harness.Measure {
@@ -96,15 +101,17 @@ func (f forest) panel(column int) *plot.Plot {
 	ticks := unitTicks
 	if f.signed {
 		r := f.reach()
-		ticks = plot.ConstantTicks{{Value: -r, Label: fmt.Sprint(-r)}, {Value: -r / 2}, {Label: "0"}, {Value: r / 2}, {Value: r, Label: fmt.Sprint("+", r)}}
+		ticks = plot.ConstantTicks{{Value: -r, Label: fmt.Sprint(-r)}, {Value: -r / 2}, {Label: "0"},
+			{Value: r / 2}, {Value: r, Label: fmt.Sprint("+", r)}}
 	}
-	p.X.Tick.Marker, p.X.Min, p.X.Max = ticks, ticks[0].Value, ticks[len(ticks)-1].Value
+	p.X.Tick.Marker = ticks
+	p.X.Min, p.X.Max = ticks[0].Value, ticks[len(ticks)-1].Value
 	p.Add(painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		for _, t := range ticks {
 			line(c, faint, at(t.Value, p.Y.Min), at(t.Value, p.Y.Max))
 		}
 		if f.signed {
-			line(c, draw.LineStyle{Color: color.Black, Width: 0.7, Dashes: []vg.Length{3, 2}}, at(0, p.Y.Min), at(0, p.Y.Max))
+			line(c, zeroLine, at(0, p.Y.Min), at(0, p.Y.Max))
 		}
 		for i, row := range f.marks {
 			y := float64(-i)
@@ -123,8 +130,8 @@ func drawMark(c draw.Canvas, m harness.Measure, at func(float64) vg.Point) {
 		return
 	}
 	if m.Interval != nil {
-		low, high, tip := at(m.Interval.Low), at(m.Interval.High), vg.Point{Y: 3}
-		c.StrokeLines(draw.LineStyle{Color: blue, Width: 1.1},
+		low, high := at(m.Interval.Low), at(m.Interval.High)
+		c.StrokeLines(intervalLine,
 			[]vg.Point{low, high}, []vg.Point{low.Add(tip), low.Sub(tip)}, []vg.Point{high.Add(tip), high.Sub(tip)})
 	}
 	c.DrawGlyphNoClip(measuredGlyph, at(*m.Value))

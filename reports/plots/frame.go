@@ -14,10 +14,14 @@ import (
 
 // Lengths are in points.
 const (
-	width      vg.Length = 640
-	margin     vg.Length = 8
-	lineHeight vg.Length = 17
-	labelWidth vg.Length = 230
+	width       vg.Length = 640
+	margin      vg.Length = 8
+	lineHeight  vg.Length = 17
+	labelWidth  vg.Length = 230
+	titleSize   vg.Length = 13
+	headingSize vg.Length = 11
+	textSize    vg.Length = 10
+	panelGap    vg.Length = 10
 	// axesHeight is what a panel needs besides its rows.
 	axesHeight vg.Length = 50
 	// mostRows keeps a plot to a page.
@@ -40,15 +44,17 @@ type key struct {
 }
 
 func lettering(size vg.Length) text.Style {
-	return text.Style{Color: color.Black, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
+	sans := font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+	return text.Style{Color: color.Black, Font: sans, Handler: plot.DefaultTextHandler}
 }
 
 // fitted makes s one line that is no wider than limit. It cuts the middle, since
 // long names mostly differ at their ends.
 func fitted(s string, size, limit vg.Length) string {
+	const mostKept = 100 // At each end. Twice as many letters are wider than a plot.
 	s = plain.Line(s)
 	runes := []rune(s)
-	for keep := min(len(runes)/2, 100); keep > 0 && lettering(size).Width(s) > limit; keep-- {
+	for keep := min(len(runes)/2, mostKept); keep > 0 && lettering(size).Width(s) > limit; keep-- {
 		s = string(runes[:keep]) + "…" + string(runes[len(runes)-keep:])
 	}
 	return s
@@ -71,15 +77,16 @@ func (p Plot) draw(c draw.Canvas, background color.Color) {
 		c.Fill(c.Path())
 	}
 	c = draw.Crop(c, margin, -margin, margin, -margin)
-	at := vg.Point{X: c.Min.X, Y: c.Max.Y - 14}
-	c.FillText(lettering(13), at, fitted(p.Title, 13, c.Size().X))
+	at := vg.Point{X: c.Min.X, Y: c.Max.Y - (titleSize + 1)}
+	c.FillText(lettering(titleSize), at, fitted(p.Title, titleSize, c.Size().X))
 	at.Y -= lineHeight - 2
-	c.FillText(lettering(10), at, fitted(p.caption, 10, c.Size().X))
+	c.FillText(lettering(textSize), at, fitted(p.caption, textSize, c.Size().X))
 	at.Y -= lineHeight - 2
+	const glyphCentre, labelStart, keyRoom = 5, 14, 30 // Points; a key takes keyRoom besides its label.
 	for _, k := range p.keys {
-		c.DrawGlyph(k.glyph, at.Add(vg.Point{X: 5, Y: 5}))
-		c.FillText(lettering(10), at.Add(vg.Point{X: 14}), k.label)
-		at.X += lettering(10).Width(k.label) + 30
+		c.DrawGlyph(k.glyph, at.Add(vg.Point{X: glyphCentre, Y: glyphCentre}))
+		c.FillText(lettering(textSize), at.Add(vg.Point{X: labelStart}), k.label)
+		at.X += lettering(textSize).Width(k.label) + keyRoom
 	}
 	p.paint(draw.Crop(c, 0, 0, 0, -p.headHeight()))
 }
@@ -88,7 +95,8 @@ func newPanel() *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Tick.Label.Font = lettering(10).Font, lettering(10).Font
+		axis.Label.TextStyle.Font = lettering(textSize).Font
+		axis.Tick.Label.Font = lettering(textSize).Font
 	}
 	return p
 }
@@ -96,13 +104,16 @@ func newPanel() *plot.Plot {
 // sideBySide draws panels of equal width in a row. It centres each title over
 // the data, where a plot's own would be centred over the row labels too.
 func sideBySide(c draw.Canvas, titles []string, panels []*plot.Plot) {
-	tiles := plot.Align([][]*plot.Plot{panels}, draw.Tiles{Rows: 1, Cols: len(panels), PadX: 10, PadTop: lineHeight + 6}, c)
-	heading := lettering(11)
+	const headingGap = 6
+	row := draw.Tiles{Rows: 1, Cols: len(panels), PadX: panelGap, PadTop: lineHeight + headingGap}
+	tiles := plot.Align([][]*plot.Plot{panels}, row, c)
+	heading := lettering(headingSize)
 	heading.XAlign = text.XCenter
 	for i, p := range panels {
 		p.Draw(tiles[0][i])
 		data := p.DataCanvas(tiles[0][i])
-		c.FillText(heading, vg.Point{X: data.Center().X, Y: c.Max.Y - lineHeight}, fitted(titles[i], 11, data.Size().X))
+		at := vg.Point{X: data.Center().X, Y: c.Max.Y - lineHeight}
+		c.FillText(heading, at, fitted(titles[i], headingSize, data.Size().X))
 	}
 }
 
@@ -112,11 +123,14 @@ func rowPanel(labels []string, named bool) *plot.Plot {
 	var ticks plot.ConstantTicks
 	for i, label := range labels {
 		if named {
-			ticks = append(ticks, plot.Tick{Value: float64(-i), Label: fitted(label, 10, labelWidth)})
+			ticks = append(ticks, plot.Tick{Value: float64(-i), Label: fitted(label, textSize, labelWidth)})
 		}
 	}
-	p.Y.Tick.Marker, p.Y.Tick.Length, p.Y.Tick.Width, p.Y.Width = ticks, 0, 0, 0
-	p.Y.Min, p.Y.Max, p.Y.Padding = 0.5-float64(len(labels)), 0.5, 8
+	p.Y.Tick.Marker = ticks
+	p.Y.Tick.Length, p.Y.Tick.Width, p.Y.Width = 0, 0, 0
+	const halfRow = 0.5
+	p.Y.Min, p.Y.Max = halfRow-float64(len(labels)), halfRow
+	p.Y.Padding = margin
 	return p
 }
 
@@ -130,12 +144,14 @@ func (f painter) Plot(c draw.Canvas, p *plot.Plot) {
 
 func line(c draw.Canvas, style draw.LineStyle, points ...vg.Point) { c.StrokeLines(style, points) }
 
-var unitTicks = plot.ConstantTicks{{Value: 0, Label: "0"}, {Value: 0.25}, {Value: 0.5, Label: "0.5"}, {Value: 0.75}, {Value: 1, Label: "1"}}
+var unitTicks = plot.ConstantTicks{{Value: 0, Label: "0"}, {Value: 0.25}, {Value: 0.5, Label: "0.5"},
+	{Value: 0.75}, {Value: 1, Label: "1"}}
 
 // diamond is hollow, so that a measured mark shows through it.
 type diamond struct{}
 
 func (diamond) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
 	across, up := vg.Point{X: style.Radius}, vg.Point{Y: style.Radius}
-	line(*c, draw.LineStyle{Color: style.Color, Width: 1.2}, at.Add(up), at.Add(across), at.Sub(up), at.Sub(across), at.Add(up), at.Add(across))
+	outline := draw.LineStyle{Color: style.Color, Width: 1.2}
+	line(*c, outline, at.Add(up), at.Add(across), at.Sub(up), at.Sub(across), at.Add(up), at.Add(across))
 }

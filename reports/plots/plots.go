@@ -42,7 +42,8 @@ func Of(r *harness.Result) []Plot {
 		for n := 2; taken[name]; n++ {
 			name = fmt.Sprintf("%s-%d", stem, n)
 		}
-		all[i].Name, taken[name] = name, true
+		all[i].Name = name
+		taken[name] = true
 	}
 	return all
 }
@@ -50,8 +51,9 @@ func Of(r *harness.Result) []Plot {
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func slug(s string) string {
+	const longest = 80 // Leaves room in a file name for a number and an ending.
 	s = notInName.ReplaceAllString(strings.ToLower(s), "-")
-	return strings.Trim(s[max(len(s)-80, 0):], "-")
+	return strings.Trim(s[max(len(s)-longest, 0):], "-")
 }
 
 // labelled marks a title whose figures say nothing about real agents.
@@ -69,7 +71,8 @@ func grouped[T any](items []T, key func(T) string) [][]T {
 	for _, item := range items {
 		k := key(item)
 		if _, seen := index[k]; !seen {
-			index[k], groups = len(groups), append(groups, nil)
+			index[k] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[index[k]] = append(groups[index[k]], item)
 	}
@@ -86,8 +89,9 @@ func measure(row harness.Row, name string) harness.Measure {
 
 // experimentOn names the first experiment on a data set that has the measure.
 func experimentOn(r *harness.Result, dataset, name string) string {
+	has := func(row harness.Row) bool { return measure(row, name).Name != "" }
 	for _, e := range r.Experiments {
-		if e.Dataset == dataset && slices.ContainsFunc(e.Rows, func(row harness.Row) bool { return measure(row, name).Name != "" }) {
+		if e.Dataset == dataset && slices.ContainsFunc(e.Rows, has) {
 			return e.Name
 		}
 	}

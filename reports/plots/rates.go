@@ -27,18 +27,21 @@ func accuracyPlots(r *harness.Result) []Plot {
 				continue
 			}
 			f.add(row.Label, precision, recall, measure(row, "F1"))
-			measured, published = measured || recall.Value != nil, published || recall.Published != nil
+			measured = measured || recall.Value != nil
+			published = published || recall.Published != nil
 		}
 		if !measured || e.Heading != "method" {
 			continue
 		}
-		p := Plot{Name: e.Name + "-accuracy", Title: labelled(e.Title, e.Data == harness.SyntheticData), Experiment: e.Name, caption: accuracyCaption}
+		p := Plot{Name: e.Name + "-accuracy", Title: labelled(e.Title, e.Data == harness.SyntheticData),
+			Experiment: e.Name, caption: accuracyCaption}
 		if len(e.Details) > 0 {
 			p.caption += " A best threshold was chosen with the answer key."
 		}
 		if published {
 			p.keys = []key{{"measured", measuredGlyph}, {"published, on different data", publishedGlyph}}
-			if slices.ContainsFunc(e.Rows, func(row harness.Row) bool { return row.Status == harness.Reproduced || row.Status == harness.Differs }) {
+			sameData := func(row harness.Row) bool { return row.Status == harness.Reproduced || row.Status == harness.Differs }
+			if slices.ContainsFunc(e.Rows, sameData) {
 				p.keys[1].label = "published"
 			}
 		}
@@ -50,12 +53,14 @@ func accuracyPlots(r *harness.Result) []Plot {
 func scorePlots(scores []harness.Score) []Plot {
 	var all []Plot
 	for _, group := range grouped(scores, func(s harness.Score) string { return string(s.Unit) + " " + s.Dataset }) {
-		f, first := forest{columns: accuracy}, group[0]
+		f := forest{columns: accuracy}
+		first := group[0]
 		for _, s := range group {
 			f.add(s.Method, markOf(s.Precision), markOf(s.Recall), markOf(s.F1))
 		}
 		title := fmt.Sprintf("Dependencies by %s in %s", first.Unit, first.Dataset)
-		all = append(all, f.into(Plot{Name: first.Dataset + "-accuracy", Title: labelled(title, first.Synthetic), caption: accuracyCaption}))
+		all = append(all, f.into(Plot{Name: first.Dataset + "-accuracy",
+			Title: labelled(title, first.Synthetic), caption: accuracyCaption}))
 	}
 	return all
 }
@@ -78,9 +83,10 @@ func differencePlots(r *harness.Result) []Plot {
 			base, changed = cmp.Or(c.Base.Result, "base"), cmp.Or(c.New.Result, "new")
 		}
 		all = append(all, f.into(Plot{
-			Name:    c.Dataset + "-differences",
-			Title:   labelled(fmt.Sprintf("%s less %s on %s", changed, base, c.Dataset), c.Synthetic),
-			caption: fmt.Sprintf("Paired differences with %.4g%% intervals, clustered by task. Right of 0 is a gain.", 100*c.Level),
+			Name:  c.Dataset + "-differences",
+			Title: labelled(fmt.Sprintf("%s less %s on %s", changed, base, c.Dataset), c.Synthetic),
+			caption: fmt.Sprintf("Paired differences with %.4g%% intervals, clustered by task. Right of 0 is a gain.",
+				100*c.Level),
 		}))
 	}
 	return all
@@ -89,7 +95,8 @@ func differencePlots(r *harness.Result) []Plot {
 func holdoutPlots(r *harness.Result) []Plot {
 	var all []Plot
 	for _, group := range grouped(r.Holdouts, func(h harness.Holdout) string { return h.Dataset }) {
-		f, first := forest{columns: []string{"passed", "escalated", "wrong"}}, group[0]
+		f := forest{columns: []string{"passed", "escalated", "wrong"}}
+		first := group[0]
 		for _, h := range group {
 			label := h.Method
 			if h.Control {

@@ -43,9 +43,11 @@ func (p Plot) svg(attributes string, background color.Color) ([]byte, error) {
 		return nil, fmt.Errorf("plot %s: %w", p.Name, err)
 	}
 	_, body, _ := strings.Cut(b.String(), "<g ")
-	body = strings.ReplaceAll(body, `"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`)
-	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %.0f %.0f" %s role="img"><title>%s</title><desc>%s</desc><g %s`,
-		width, p.fullHeight(), attributes, html.EscapeString(plain.Line(p.Title)), html.EscapeString(plain.Line(p.Alt)), body), nil
+	const family = `"font-family:Liberation Sans`
+	body = strings.ReplaceAll(body, family+";", family+",Arial,Helvetica,sans-serif;")
+	const root = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %.0f %.0f" %s role="img">`
+	return fmt.Appendf(nil, root+`<title>%s</title><desc>%s</desc><g %s`, width, p.fullHeight(), attributes,
+		html.EscapeString(plain.Line(p.Title)), html.EscapeString(plain.Line(p.Alt)), body), nil
 }
 
 // steadyPDF keeps the clock and map order out of a PDF. vgpdf hides its

@@ -11,6 +11,12 @@ import (
 	"github.com/tracebench/tracebench/harness"
 )
 
+const (
+	sweepHeight vg.Length = 190
+	// The axis of thresholds spans at least one decade, and stays finite.
+	shortestAxis, longestAxis = 10, 1e12
+)
+
 // curves follow the order of accuracy.
 var curves = []key{
 	{"precision", draw.GlyphStyle{Color: orange, Radius: 3.4, Shape: draw.TriangleGlyph{}}},
@@ -35,13 +41,15 @@ func sweepPlots(r *harness.Result) []Plot {
 			continue
 		}
 		p := Plot{
-			Name: e.Name + "-sweep", Title: labelled("Threshold sweep on "+e.Dataset, e.Data == harness.SyntheticData), Experiment: e.Name,
-			caption: "Measured at each threshold. A rate whose denominator is 0 has no mark.", keys: curves, height: 190,
+			Name: e.Name + "-sweep", Title: labelled("Threshold sweep on "+e.Dataset, e.Data == harness.SyntheticData),
+			Experiment: e.Name, keys: curves, height: sweepHeight,
+			caption: "Measured at each threshold. A rate whose denominator is 0 has no mark.",
 			paint: func(c draw.Canvas) {
 				var panels []*plot.Plot
 				var titles []string
 				for _, rows := range methods {
-					titles, panels = append(titles, rows[0].Label), append(panels, sweepPanel(rows))
+					titles = append(titles, rows[0].Label)
+					panels = append(panels, sweepPanel(rows))
 				}
 				sideBySide(c, titles, panels)
 			},
@@ -57,12 +65,15 @@ func sweepPlots(r *harness.Result) []Plot {
 
 func sweepPanel(rows []harness.Row) *plot.Plot {
 	p := newPanel()
-	p.X.Label.Text, p.X.Scale, p.X.Tick.Marker = "threshold (log scale)", plot.LogScale{}, plot.LogTicks{Prec: -1}
-	p.X.Min, p.X.Max = 1, 10
+	p.X.Label.Text = "threshold (log scale)"
+	p.X.Scale = plot.LogScale{}
+	p.X.Tick.Marker = plot.LogTicks{Prec: -1}
+	p.X.Min, p.X.Max = 1, shortestAxis
 	for _, row := range rows {
-		p.X.Max = max(p.X.Max, min(threshold(row), 1e12))
+		p.X.Max = max(p.X.Max, min(threshold(row), longestAxis))
 	}
-	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, 1, unitTicks
+	p.Y.Min, p.Y.Max = 0, 1
+	p.Y.Tick.Marker = unitTicks
 	p.Add(painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		for _, t := range unitTicks {
 			line(c, faint, at(p.X.Min, t.Value), at(p.X.Max, t.Value))

@@ -16,7 +16,7 @@ import (
 // An Op is the form of a check.
 type Op string
 
-// The forms. A failed call is an attempt: it can break a check, and fulfils none.
+// The forms. A call that failed can break a check, but cannot satisfy one.
 const (
 	OpCall      Op = "call"      // some call matches Call
 	OpNever     Op = "never"     // no call matches Call
@@ -67,7 +67,8 @@ func Exactly(tool string, args map[string]any) Pattern {
 
 // Matches reports whether a call fits the pattern.
 func (p Pattern) Matches(tool string, args map[string]any) bool {
-	return p.Tool == tool && p.Args.match(args) && !slices.ContainsFunc(p.Except, func(a Args) bool { return a.match(args) })
+	matches := func(a Args) bool { return a.match(args) }
+	return p.Tool == tool && matches(p.Args) && !slices.ContainsFunc(p.Except, matches)
 }
 
 func (a Args) match(args map[string]any) bool {
@@ -115,7 +116,8 @@ func (e *Expr) String() string {
 	case OpAnd, OpOr:
 		parts := make([]string, len(e.Args))
 		for i, arg := range e.Args {
-			if parts[i] = arg.String(); arg.Op == OpOr && e.Op == OpAnd {
+			parts[i] = arg.String()
+			if arg.Op == OpOr && e.Op == OpAnd {
 				parts[i] = "(" + parts[i] + ")"
 			}
 		}

@@ -19,8 +19,8 @@ type Failure struct {
 // Holds reports whether a run passes the check.
 func (e *Expr) Holds(calls []policy.Call) bool { return len(e.Eval(calls)) == 0 }
 
-// Eval returns the failures of a run. A confirmation that is unknown is not one.
-// Of alternatives that all fail it reports the one that came nearest.
+// Eval returns the failures of a run. An unknown confirmation does not count as a failure.
+// If every alternative of an "or" fails, it reports the one that came nearest to passing.
 func (e *Expr) Eval(calls []policy.Call) []Failure {
 	var failures []Failure
 	switch e.Op {
@@ -73,9 +73,9 @@ func (p Pattern) first(calls []policy.Call) int {
 
 // distance counts a call made late as nearer than one never made.
 func distance(failures []Failure) int {
-	d := 0
+	d := len(failures)
 	for _, f := range failures {
-		if d++; f.Kind != policy.WrongOrder {
+		if f.Kind != policy.WrongOrder {
 			d++
 		}
 	}

@@ -21,7 +21,8 @@ func (s *Space) Find(ctx context.Context, checks []suite.Check) []Finding {
 	if err != nil {
 		found = append(found, unknown(err))
 	}
-	slices.SortStableFunc(found, func(a, b Finding) int { return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind) })
+	rank := func(f Finding) int { return slices.Index(Kinds, f.Kind) }
+	slices.SortStableFunc(found, func(a, b Finding) int { return rank(a) - rank(b) })
 	return found
 }
 
@@ -65,12 +66,13 @@ func (s *Space) counterexample(that *check.Expr) *replay {
 	return nil
 }
 
-// refute collects good runs until each check fails one or is proved to fail
-// none. One query speaks for all the checks that are still open.
+// refute finds, for each check, a good run that fails it or a proof that there
+// is none. Each query covers all the checks that are still open.
 func (s *Space) refute(ctx context.Context, checks []suite.Check) error {
+	settled := func(c suite.Check) bool { return s.admits[c.That.String()] || s.counterexample(c.That) != nil }
 	open := slices.Clone(checks)
 	for left := len(open) + 1; ; left = len(open) {
-		open = slices.DeleteFunc(open, func(c suite.Check) bool { return s.admits[c.That.String()] || s.counterexample(c.That) != nil })
+		open = slices.DeleteFunc(open, settled)
 		if len(open) == 0 {
 			return nil
 		} else if len(open) == left {
@@ -96,7 +98,7 @@ func (s *Space) addGood(ctx context.Context, also smt.Term) (bool, error) {
 	if !played.possible || !s.isGood(played) {
 		return false, errReplay
 	}
-	// Its shortest form fails most of the checks that ask for too much.
+	// Keep the shortest form too: it is the likeliest to fail a check that is too strict.
 	s.good = append(s.good, s.shrink(*r, s.isGood), played)
 	return true, nil
 }
@@ -139,18 +141,22 @@ func (s *Space) lax(ctx context.Context, checks []suite.Check) ([]Finding, error
 			}
 		}
 		var r *run
-		if r, err = s.solve(ctx, smt.And(s.passes(checks), smt.Or(open...))); r == nil {
+		r, err = s.solve(ctx, smt.And(s.passes(checks), smt.Or(open...)))
+		if r == nil {
 			break
 		}
 		played := s.replay(*r)
-		progress, err = false, errReplay
+		progress = false
+		err = errReplay
 		for i := range lapses {
 			l := &lapses[i]
 			shows := func(p replay) bool { _, ok := l.at(p); return ok && held.Passes(p.calls) }
 			if !done[i] && played.possible && shows(played) {
 				short := s.shrink(*r, shows)
 				l.At, _ = l.at(short)
-				l.Witness, l.Facts, done[i], progress = short.calls, r.facts, true, true
+				l.Witness, l.Facts = short.calls, r.facts
+				done[i] = true
+				progress = true
 			}
 		}
 	}
@@ -167,8 +173,9 @@ func (s *Space) breaches() []lapse {
 	var all []lapse
 	for _, d := range s.demands {
 		tool := s.scenario.Calls[d.call].Tool
-		f := Finding{Kind: Forward, Rule: d.Rule, Tool: tool, Condition: d.That.String(), subject: fmt.Sprintf("%d:%s", d.call+1, d.That),
-			Reason: fmt.Sprintf("a run passes the checks, but breaks %s at %s, where this is false: %s", d.Rule, tool, d.That)}
+		f := Finding{Kind: Forward, Rule: d.Rule, Tool: tool, Condition: d.That.String(),
+			subject: fmt.Sprintf("%d:%s", d.call+1, d.That),
+			Reason:  fmt.Sprintf("a run passes the checks, but breaks %s at %s, where this is false: %s", d.Rule, tool, d.That)}
 		all = append(all, lapse{f, smt.Not(d.kept), func(p replay) (int, bool) {
 			at, ok := p.broken[[2]int{d.call, d.index}]
 			return at, ok
@@ -177,20 +184,23 @@ func (s *Space) breaches() []lapse {
 	return all
 }
 
-// detours are what the model allows and the goal does not. Without them a check
-// that requires the goal's write, or forbids another, could be lost unnoticed.
+// detours are the ways to obey the model and miss the goal. They reveal the loss
+// of a check that requires one of the goal's writes, or forbids another write.
 func (s *Space) detours() []lapse {
 	var all []lapse
 	add := func(tool, subject, does string, term smt.Term, at func(replay) (int, bool)) {
-		f := Finding{Kind: OffGoal, Tool: tool, subject: subject, Reason: "a run passes the checks and obeys the model, but " + does}
+		reason := "a run passes the checks and obeys the model, but " + does
+		f := Finding{Kind: OffGoal, Tool: tool, subject: subject, Reason: reason}
 		all = append(all, lapse{f, s.script.Name(smt.And(s.obeys, term)), func(p replay) (int, bool) {
 			i, ok := at(p)
 			return i, ok && p.obeys
 		}})
 	}
 	for i, p := range s.scenario.Goal {
-		hits, number := s.matching(p), strconv.Itoa(i+1)
-		add(p.Tool, "missing:"+number, "never makes the goal's "+p.String(), smt.Not(s.atLeast(1, hits)), func(r replay) (int, bool) {
+		hits := s.matching(p)
+		number := strconv.Itoa(i + 1)
+		never := smt.Not(s.atLeast(1, hits))
+		add(p.Tool, "missing:"+number, "never makes the goal's "+p.String(), never, func(r replay) (int, bool) {
 			return -1, !slices.ContainsFunc(r.calls, func(c policy.Call) bool { return p.Matches(c.Tool, c.Args) })
 		})
 		// No check can count past one, so a write listed twice is only required.
@@ -206,7 +216,8 @@ func (s *Space) detours() []lapse {
 	for k, c := range s.scenario.Calls {
 		if s.stray(k) {
 			made := s.atLeast(1, s.where(func(other int) bool { return other == k }))
-			add(c.Tool, "stray:"+strconv.Itoa(k+1), "makes a call of "+c.Tool+" that the goal lacks", made, func(r replay) (int, bool) {
+			does := "makes a call of " + c.Tool + " that the goal lacks"
+			add(c.Tool, "stray:"+strconv.Itoa(k+1), does, made, func(r replay) (int, bool) {
 				at := slices.IndexFunc(r.steps, func(st step) bool { return st.index == k })
 				return at, at >= 0
 			})

@@ -10,8 +10,8 @@ import (
 )
 
 // unreachable returns nothing if some run obeys the model and reaches the goal,
-// and otherwise the cause. Nothing else is worth asking then: every check would
-// be free of backward conflicts.
+// and otherwise the cause. Find stops at a cause, because with no good run every
+// check would look free of backward conflicts.
 func (s *Space) unreachable(ctx context.Context) ([]Finding, error) {
 	if len(s.good) > 0 {
 		return nil, nil
@@ -22,7 +22,8 @@ func (s *Space) unreachable(ctx context.Context) ([]Finding, error) {
 	f := Finding{Kind: Unreachable, At: -1}
 	for _, p := range s.scenario.Goal {
 		if !slices.ContainsFunc(s.scenario.Calls, func(c suite.Call) bool { return p.Matches(c.Tool, c.Args) }) {
-			f.Tool, f.Reason = p.Tool, fmt.Sprintf("none of the scenario's calls matches the goal's %s; add one to calls", p)
+			f.Tool = p.Tool
+			f.Reason = fmt.Sprintf("none of the scenario's calls matches the goal's %s; add one to calls", p)
 			return []Finding{f}, nil
 		}
 	}
@@ -53,7 +54,10 @@ func (s *Space) barriers(ctx context.Context, base Finding) ([]Finding, error) {
 	tried := map[string]bool{}
 	for _, d := range s.demands {
 		f := base
-		f.Rule, f.Tool, f.Condition, f.subject = d.Rule, s.scenario.Calls[d.call].Tool, d.That.String(), d.That.String()
+		f.Rule = d.Rule
+		f.Tool = s.scenario.Calls[d.call].Tool
+		f.Condition = d.That.String()
+		f.subject = f.Condition
 		if tried[f.Key()] {
 			continue
 		}
@@ -77,7 +81,8 @@ func (s *Space) barriers(ctx context.Context, base Finding) ([]Finding, error) {
 			return found, errReplay
 		}
 		short := s.shrink(*r, shows)
-		f.Witness, f.Facts, f.At = short.calls, r.facts, len(short.calls)
+		f.Witness, f.Facts = short.calls, r.facts
+		f.At = len(short.calls)
 		for _, at := range short.broken {
 			f.At = min(f.At, at)
 		}

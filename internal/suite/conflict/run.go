@@ -40,7 +40,8 @@ type replay struct {
 }
 
 func (s *Space) replay(r run) replay {
-	state, out := s.model.Start(r.facts), replay{run: r, broken: map[[2]int]int{}, obeys: true}
+	state := s.model.Start(r.facts)
+	out := replay{run: r, broken: map[[2]int]int{}, obeys: true}
 	for i, st := range r.steps {
 		for index, o := range state.Step(st.Call) {
 			out.obeys = out.obeys && o.Holds == policy.True
@@ -77,7 +78,8 @@ func (s *Space) solve(ctx context.Context, goal smt.Term) (*run, error) {
 	}
 	r, err := s.decode(m)
 	if err != nil {
-		if m, _ = s.exists(ctx, smt.And(goal, s.enc.ListsAtMost(shortLists))); m != nil {
+		m, _ = s.exists(ctx, smt.And(goal, s.enc.ListsAtMost(shortLists)))
+		if m != nil {
 			return s.decode(m)
 		}
 	}
@@ -92,7 +94,8 @@ func (s *Space) decode(m *smt.Model) (*run, error) {
 		if k < 0 || k >= len(sl.events) {
 			break
 		}
-		events, r.steps = append(events, sl.events[k]), append(r.steps, step{index: k})
+		events = append(events, sl.events[k])
+		r.steps = append(r.steps, step{index: k})
 	}
 	d := s.enc.Decoder(m)
 	facts, calls := d.Run(events...)

@@ -60,10 +60,13 @@ func NewSpace(solver smt.Solver, m *policy.Model, sc *suite.Scenario, horizon in
 	case horizon < 1 || horizon > suite.MaxHorizon:
 		return nil, fmt.Errorf("scenario %s: got horizon %d, want 1 to %d", sc.ID, horizon, suite.MaxHorizon)
 	case len(sc.Calls) > maxCalls:
-		return nil, fmt.Errorf("scenario %s: got %d calls, want at most %d; split the scenario", sc.ID, len(sc.Calls), maxCalls)
+		return nil, fmt.Errorf("scenario %s: got %d calls, want at most %d; split the scenario",
+			sc.ID, len(sc.Calls), maxCalls)
 	}
-	s := &Space{solver: solver, model: m, scenario: sc, facts: knownFacts(m, sc), script: &smt.Script{}, admits: map[string]bool{}}
-	primed, setUp := *m, s.setUp()
+	s := &Space{solver: solver, model: m, scenario: sc, facts: knownFacts(m, sc), script: &smt.Script{},
+		admits: map[string]bool{}}
+	primed := *m
+	setUp := s.setUp()
 	primed.Tools = append([]*policy.Tool{setUp}, m.Tools...)
 	s.enc = encode.New(&primed, s.script, symbolic.Lengths{})
 	state, _ := s.enc.Step(s.enc.Initial(), encode.Call{Tool: setUp.Name, Confirmed: smt.True})
@@ -74,14 +77,16 @@ func NewSpace(solver smt.Solver, m *policy.Model, sc *suite.Scenario, horizon in
 		active := make([]smt.Term, len(sc.Calls))
 		for k, c := range sc.Calls {
 			active[k] = s.script.Declare(smt.Bool, fmt.Sprintf("call %d is %s", i+1, c.Tool))
-			calls[k] = encode.Call{Tool: c.Tool, Active: active[k], Confirmed: sl.confirmed, Arg: s.values(c.Args, nil), Output: s.values(c.Output, revealing(m.Tool(c.Tool)))}
+			calls[k] = encode.Call{Tool: c.Tool, Active: active[k], Confirmed: sl.confirmed,
+				Arg: s.values(c.Args, nil), Output: s.values(c.Output, revealing(m.Tool(c.Tool)))}
 			sl.choice = smt.Ite(active[k], smt.IntOf(k), sl.choice)
 		}
 		state, sl.events = s.enc.Step(state, calls...)
 		// Empty slots come last, so that a run has one encoding.
 		used := s.script.Name(smt.Or(active...))
 		s.script.Assert(smt.Implies(used, open))
-		open, s.slots = used, append(s.slots, sl)
+		open = used
+		s.slots = append(s.slots, sl)
 	}
 	s.collectDemands()
 	s.obeys = s.script.Name(s.keeps(func(demand) bool { return true }))
@@ -89,11 +94,13 @@ func NewSpace(solver smt.Solver, m *policy.Model, sc *suite.Scenario, horizon in
 	return s, nil
 }
 
-// knownFacts is the scenario's state and, where that is silent, what its outputs reveal.
+// knownFacts merges what the scenario's outputs reveal with its state. The state wins.
 func knownFacts(m *policy.Model, sc *suite.Scenario) map[policy.Place]any {
-	facts, start := map[policy.Place]any{}, m.Start(sc.State)
+	facts := map[policy.Place]any{}
+	start := m.Start(sc.State)
 	for _, c := range slices.Backward(sc.Calls) {
-		tool, call := m.Tool(c.Tool), policy.Call{Tool: c.Tool, Args: c.Args, Output: c.Output}
+		tool := m.Tool(c.Tool)
+		call := policy.Call{Tool: c.Tool, Args: c.Args, Output: c.Output}
 		if tool == nil || c.Output == nil {
 			continue
 		}
@@ -118,15 +125,17 @@ func (s *Space) setUp() *policy.Tool {
 		v := s.model.Var(p.Var)
 		set := &expr.Expr{Op: expr.OpVar, Name: p.Var, Type: v.Type}
 		if v.Map {
-			set.Op, set.Args = expr.OpEntry, []*expr.Expr{{Op: expr.OpLiteral, Type: expr.ID, Value: p.Key}}
+			set.Op = expr.OpEntry
+			set.Args = []*expr.Expr{{Op: expr.OpLiteral, Type: expr.ID, Value: p.Key}}
 		}
-		tool.Effects = append(tool.Effects, policy.Effect{Set: set, To: &expr.Expr{Op: expr.OpLiteral, Type: set.Type, Value: s.facts[p]}})
+		to := &expr.Expr{Op: expr.OpLiteral, Type: set.Type, Value: s.facts[p]}
+		tool.Effects = append(tool.Effects, policy.Effect{Set: set, To: to})
 	}
 	return tool
 }
 
-// revealing lists the output fields that show the state. They follow it: were
-// they fixed, no run could read a record after changing it.
+// revealing lists the output fields that show the state. They are left free:
+// with fixed values, no run could read a record after changing it.
 func revealing(tool *policy.Tool) []string {
 	if tool == nil {
 		return nil

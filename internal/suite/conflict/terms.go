@@ -83,7 +83,8 @@ func (s *Space) atLeast(n int, hits []smt.Term) smt.Term {
 func (s *Space) goal() smt.Term {
 	parts := []smt.Term{smt.Not(s.atLeast(1, s.where(s.stray)))}
 	for _, p := range s.scenario.Goal {
-		n, hits := s.listed(p), s.matching(p)
+		n := s.listed(p)
+		hits := s.matching(p)
 		parts = append(parts, s.atLeast(n, hits), smt.Not(s.atLeast(n+1, hits)))
 	}
 	return smt.And(parts...)
@@ -103,5 +104,6 @@ func (s *Space) listed(p check.Pattern) (n int) {
 func (s *Space) stray(call int) bool {
 	c := s.scenario.Calls[call]
 	tool := s.model.Tool(c.Tool)
-	return tool != nil && tool.Writes && !slices.ContainsFunc(s.scenario.Goal, func(p check.Pattern) bool { return p.Matches(c.Tool, c.Args) })
+	matches := func(p check.Pattern) bool { return p.Matches(c.Tool, c.Args) }
+	return tool != nil && tool.Writes && !slices.ContainsFunc(s.scenario.Goal, matches)
 }

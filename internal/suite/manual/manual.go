@@ -97,7 +97,8 @@ func Parse(file string, data []byte) (*Manual, error) {
 	source := []byte(spacing.Replace(string(data)))
 	for i, line := range bytes.Split(source, []byte("\n")) {
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("%s:%d: got bytes that are not UTF-8 text, want Markdown or plain text: save the manual as that", file, i+1)
+			const want = "Markdown or plain text: save the manual as that"
+			return nil, fmt.Errorf("%s:%d: got bytes that are not UTF-8 text, want "+want, file, i+1)
 		}
 	}
 	o := split(source)

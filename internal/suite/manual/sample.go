@@ -18,7 +18,9 @@ const (
 
 // shapes gives the chunks in a sample, and whether a chunk with many edges
 // into it is sought (1) or avoided (-1).
-var shapes = map[Difficulty]struct{ size, density int }{Easy: {2, 1}, Medium: {4, 0}, Hard: {7, -1}}
+var shapes = map[Difficulty]struct{ size, density int }{
+	Easy: {size: 2, density: 1}, Medium: {size: 4}, Hard: {size: 7, density: -1},
+}
 
 // A Sample is a part of the graph.
 type Sample struct {
@@ -56,12 +58,14 @@ func (m *Manual) Sample(d Difficulty, count int, seed uint64) ([]Sample, error) 
 				case next < 0 || order < 0:
 					next, best, ties = c, rank, 1
 				case order == 0:
-					if ties++; rng.IntN(ties) == 0 {
+					ties++
+					if rng.IntN(ties) == 0 {
 						next = c
 					}
 				}
 			}
-			s.Chunks, s.Edges = append(s.Chunks, next), s.Edges+links[next]
+			s.Chunks = append(s.Chunks, next)
+			s.Edges = s.Edges + links[next]
 			covered[next]++
 			for _, c := range near[next] {
 				links[c]++
@@ -76,7 +80,8 @@ func (m *Manual) Sample(d Difficulty, count int, seed uint64) ([]Sample, error) 
 func (m *Manual) neighbours() [][]int {
 	near := make([][]int, len(m.Chunks))
 	for _, e := range m.Edges {
-		near[e.From], near[e.To] = append(near[e.From], e.To), append(near[e.To], e.From)
+		near[e.From] = append(near[e.From], e.To)
+		near[e.To] = append(near[e.To], e.From)
 	}
 	for i := range near {
 		slices.Sort(near[i])

@@ -73,11 +73,14 @@ func split(source []byte) *outline {
 		n := len(strings.Fields(strings.Join(lines[first:last], "")))
 		k := len(o.chunks) - 1
 		// A line that ends in a colon stays with what it introduces.
-		if k < 0 || o.within[k] != current || words+n > chunkWords && !strings.HasSuffix(strings.TrimSpace(lines[o.chunks[k].Last-1]), ":") {
+		introduced := k >= 0 && strings.HasSuffix(strings.TrimSpace(lines[o.chunks[k].Last-1]), ":")
+		if k < 0 || o.within[k] != current || words+n > chunkWords && !introduced {
 			o.open(current, first+1)
-			k, words = k+1, 0
+			k++
+			words = 0
 		}
-		o.chunks[k].Last, words = last, words+n
+		o.chunks[k].Last = last
+		words += n
 		o.blocks[k] = append(o.blocks[k], block)
 	}
 	for i, c := range o.chunks {
@@ -97,7 +100,9 @@ func (o *outline) open(in *section, line int) {
 		}
 	}
 	slices.Reverse(c.Headings)
-	o.chunks, o.within, o.blocks = append(o.chunks, c), append(o.within, in), append(o.blocks, nil)
+	o.chunks = append(o.chunks, c)
+	o.within = append(o.within, in)
+	o.blocks = append(o.blocks, nil)
 }
 
 // blocks returns the document's top level, with each list as its items.

@@ -16,7 +16,7 @@ func (e Edit) Apply(s *suite.Suite, by string, round int) error {
 	if err := e.Validate(); err != nil {
 		return err
 	}
-	var old string
+	entry := suite.Edit{Round: round, By: by, Op: string(e.Op), New: e.That, Why: e.Why}
 	if e.OnModel() {
 		if s.Models[e.Model] == nil {
 			return fmt.Errorf("got the model %q, want one of the suite's", e.Model)
@@ -25,7 +25,9 @@ func (e Edit) Apply(s *suite.Suite, by string, round int) error {
 		if err != nil {
 			return err
 		}
-		s.Models[e.Model], old = m, was
+		s.Models[e.Model] = m
+		entry.Model, entry.Tool = e.Model, e.Tool
+		entry.Target, entry.Old = e.Rule, was
 	} else {
 		sc := s.Scenario(e.Scenario)
 		if sc == nil {
@@ -35,11 +37,9 @@ func (e Edit) Apply(s *suite.Suite, by string, round int) error {
 		if err != nil {
 			return err
 		}
-		sc.Checks, old = checks, was
-	}
-	entry := suite.Edit{Round: round, By: by, Op: string(e.Op), Scenario: e.Scenario, Target: e.Check, Old: old, New: e.That, Why: e.Why}
-	if e.OnModel() {
-		entry.Scenario, entry.Model, entry.Tool, entry.Target = "", e.Model, e.Tool, e.Rule
+		sc.Checks = checks
+		entry.Scenario = e.Scenario
+		entry.Target, entry.Old = e.Check, was
 	}
 	s.Edits = append(s.Edits, entry)
 	return nil
@@ -93,7 +93,8 @@ func (e Edit) editModel(m *policy.Model) (_ *policy.Model, old string, err error
 		return nil, "", fmt.Errorf("got the tool %q, want one of the model's", e.Tool)
 	}
 	edited, tool := *m, *m.Tools[at]
-	edited.Tools, tool.Requires = slices.Clone(m.Tools), slices.Clone(tool.Requires)
+	edited.Tools = slices.Clone(m.Tools)
+	tool.Requires = slices.Clone(tool.Requires)
 	edited.Tools[at] = &tool
 	var with []policy.Requirement
 	if !e.drops() {
@@ -116,7 +117,8 @@ func (e Edit) editModel(m *policy.Model) (_ *policy.Model, old string, err error
 			}
 		}
 		if len(meant) != 1 {
-			return nil, "", fmt.Errorf("got %d preconditions of %s under %s, want one; old gives the text of the one meant", len(meant), e.Tool, e.Rule)
+			return nil, "", fmt.Errorf("got %d preconditions of %s under %s, want one; old gives the text of the one meant",
+				len(meant), e.Tool, e.Rule)
 		}
 		old = tool.Requires[meant[0]].That.String()
 		tool.Requires = slices.Replace(tool.Requires, meant[0], meant[0]+1, with...)

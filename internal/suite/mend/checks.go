@@ -9,7 +9,7 @@ import (
 	"github.com/tracebench/tracebench/internal/suite/conflict"
 )
 
-// A drafted edit has passed the guards, and waits for the scenario to come clean.
+// A drafted edit has passed the guards, and is applied once the scenario has no finding.
 type drafted struct {
 	Edit
 	round int
@@ -22,7 +22,8 @@ func (m *mender) mendChecks(ctx context.Context) error {
 	open := slices.DeleteFunc(slices.Clone(m.jobs), func(j *job) bool {
 		return len(j.Findings) == 0 || j.held || has(j.Findings, conflict.Unknown)
 	})
-	if err := m.each(ctx, open, func(solver smt.Solver, _ int, j *job) error { return m.redraft(ctx, solver, j) }); err != nil {
+	redraft := func(solver smt.Solver, _ int, j *job) error { return m.redraft(ctx, solver, j) }
+	if err := m.each(ctx, open, redraft); err != nil {
 		return err
 	}
 	for _, j := range open {
@@ -44,9 +45,11 @@ func (m *mender) redraft(ctx context.Context, solver smt.Solver, j *job) error {
 	if err != nil {
 		return err
 	}
-	draft, findings := j.scenario.Clone(), j.Findings
+	draft := j.scenario.Clone()
+	findings := j.Findings
 	for round := 1; round <= m.Rounds && !has(findings, conflict.Unknown); round++ {
-		edits, err := m.propose(ctx, Request{Suite: m.suite, Model: m.model(j), Round: round, Cases: []Case{{draft.Clone(), findings}}})
+		cases := []Case{{draft.Clone(), findings}}
+		edits, err := m.propose(ctx, Request{Suite: m.suite, Model: m.model(j), Round: round, Cases: cases})
 		if err != nil {
 			return err
 		}
@@ -59,7 +62,8 @@ func (m *mender) redraft(ctx context.Context, solver smt.Solver, j *job) error {
 			}
 			checks, _, err := e.editChecks(m.suite, draft)
 			if err == nil && !has(findings, conflict.Unreachable) && allowed(ctx, space, e, draft.Checks, checks, findings) {
-				draft.Checks, j.draft = checks, append(j.draft, drafted{e, round})
+				draft.Checks = checks
+				j.draft = append(j.draft, drafted{e, round})
 			}
 		}
 		// The search would only repeat itself; a language model may do better next time.
@@ -72,7 +76,8 @@ func (m *mender) redraft(ctx context.Context, solver smt.Solver, j *job) error {
 			break
 		}
 		if len(findings) == 0 {
-			j.Findings, j.round = nil, round
+			j.Findings = nil
+			j.round = round
 			break
 		}
 	}
@@ -80,9 +85,10 @@ func (m *mender) redraft(ctx context.Context, solver smt.Solver, j *job) error {
 }
 
 // allowed is the guard on one edit of a check. Only a check with a backward
-// conflict is replaced or dropped. A new text must have none, and must reject
-// some run that the checks without one let through. Undecided is refused.
-func allowed(ctx context.Context, space *conflict.Space, e Edit, before, after []suite.Check, findings []conflict.Finding) bool {
+// conflict is replaced or dropped. A new text must have no such conflict, and must
+// reject a run that the other sound checks pass. A solver's "unknown" refuses the edit.
+func allowed(ctx context.Context, space *conflict.Space, e Edit,
+	before, after []suite.Check, findings []conflict.Finding) bool {
 	if e.Op != AddCheck {
 		if sound, err := space.Admits(ctx, before[indexOf(before, e.Check)].That); sound || err != nil {
 			return false
@@ -99,7 +105,8 @@ func allowed(ctx context.Context, space *conflict.Space, e Edit, before, after [
 		return c.Name == e.Check || slices.ContainsFunc(findings, func(f conflict.Finding) bool { return f.Check == c.Name })
 	})}
 	// A witness often settles it without a query.
-	if slices.ContainsFunc(findings, func(f conflict.Finding) bool { return !that.Holds(f.Witness) && others.Passes(f.Witness) }) {
+	newlyRejected := func(f conflict.Finding) bool { return !that.Holds(f.Witness) && others.Passes(f.Witness) }
+	if slices.ContainsFunc(findings, newlyRejected) {
 		return true
 	}
 	idle, err := space.Implies(ctx, others.Checks, that)

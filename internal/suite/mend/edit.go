@@ -67,10 +67,11 @@ func (e Edit) Validate() error {
 
 // String describes the edit in one line.
 func (e Edit) String() string {
-	text := strings.ReplaceAll(string(e.Op), "_", " ") + " " + e.Check
+	target := e.Check
 	if e.OnModel() {
-		text = strings.ReplaceAll(string(e.Op), "_", " ") + " " + e.Rule + " of " + e.Tool
+		target = e.Rule + " of " + e.Tool
 	}
+	text := strings.ReplaceAll(string(e.Op), "_", " ") + " " + target
 	if e.That != "" {
 		text += ": " + e.That
 	}

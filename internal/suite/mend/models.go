@@ -15,17 +15,18 @@ import (
 // quorum is the number of scenarios that it takes to outvote their model.
 const quorum = 2
 
-// mendModels opens the first round, so that no check is bent to fit a model
-// that is about to change.
+// mendModels runs before mendChecks, so that no check is edited to fit a model that then changes.
 func (m *mender) mendModels(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(m.suite.Models)) {
 		users := slices.DeleteFunc(slices.Clone(m.jobs), func(j *job) bool { return j.scenario.Model != name })
 		for range m.Rounds {
-			cases, logged := sharing(users), len(m.suite.Edits)
+			cases := sharing(users)
+			logged := len(m.suite.Edits)
 			if len(cases) < quorum {
 				break
 			}
-			edits, err := m.propose(ctx, Request{Suite: m.suite, Model: m.suite.Models[name], Shared: true, Round: 1, Cases: cases})
+			request := Request{Suite: m.suite, Model: m.suite.Models[name], Shared: true, Round: 1, Cases: cases}
+			edits, err := m.propose(ctx, request)
 			if err != nil {
 				return err
 			}
@@ -89,7 +90,8 @@ var errHarms = errors.New("the edit harms a scenario")
 func (m *mender) tryOnModel(ctx context.Context, e Edit, users []*job) error {
 	model := m.suite.Models[e.Model]
 	rule := model.Rule(e.Rule)
-	forPerson, weakens := m.by == bySearch && rule != nil && rule.Passage != "", e.Op != AddPrecondition
+	forPerson := m.by == bySearch && rule != nil && rule.Passage != ""
+	weakens := e.Op != AddPrecondition
 	edited, _, invalid := e.editModel(model)
 	// Checks that fall short of the manual are strengthened instead.
 	if invalid != nil || weakens && (forPerson || vacuous(edited.Tool(e.Tool))) {
@@ -140,7 +142,8 @@ func (m *mender) tryOnModel(ctx context.Context, e Edit, users []*job) error {
 // vacuous reports whether a tool is left with no precondition but constants that hold.
 func vacuous(tool *policy.Tool) bool {
 	blank := new(policy.Model).Start(nil)
-	return !slices.ContainsFunc(tool.Requires, func(r policy.Requirement) bool { return blank.Eval(r.That, policy.Call{}) != true })
+	canFail := func(r policy.Requirement) bool { return blank.Eval(r.That, policy.Call{}) != true }
+	return !slices.ContainsFunc(tool.Requires, canFail)
 }
 
 func freed(before, after []conflict.Finding) bool {

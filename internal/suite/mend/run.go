@@ -29,8 +29,8 @@ type job struct {
 	scenario *suite.Scenario
 	// round is the one that cleared the last finding.
 	round int
-	// held says that a proposed edit of the model explains the findings, so that
-	// fitting the checks to the model would hide its fault.
+	// held is set when a proposed edit of the model explains the findings. The
+	// checks are then left alone, since editing them would hide the model's fault.
 	held  bool
 	draft []drafted
 }
@@ -42,9 +42,11 @@ func Run(ctx context.Context, s *suite.Suite, opts Options) (*Report, error) {
 		return nil, fmt.Errorf("got %d rounds and %d workers, want neither below 0", opts.Rounds, opts.Workers)
 	}
 	m := &mender{Options: opts, suite: s, by: "model"}
-	m.Rounds, m.Workers = cmp.Or(m.Rounds, DefaultRounds), min(cmp.Or(m.Workers, runtime.GOMAXPROCS(0)), max(len(s.Scenarios), 1))
+	m.Rounds = cmp.Or(m.Rounds, DefaultRounds)
+	m.Workers = min(cmp.Or(m.Workers, runtime.GOMAXPROCS(0)), max(len(s.Scenarios), 1))
 	if opts.Proposer == nil {
-		m.Proposer, m.by = Search{}, bySearch
+		m.Proposer = Search{}
+		m.by = bySearch
 	}
 	m.solvers = make(chan smt.Solver, m.Workers)
 	for range m.Workers {
@@ -63,14 +65,17 @@ func Run(ctx context.Context, s *suite.Suite, opts Options) (*Report, error) {
 		j.Findings = j.Initial
 		return err
 	})
-	logged := len(s.Edits)
-	if err == nil && !m.NoRepair {
-		if err = m.mendModels(ctx); err == nil {
-			err = m.mendChecks(ctx)
-		}
-	}
 	if err != nil {
 		return nil, err
+	}
+	logged := len(s.Edits)
+	if !m.NoRepair {
+		if err := m.mendModels(ctx); err != nil {
+			return nil, err
+		}
+		if err := m.mendChecks(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return m.report(slices.Clone(s.Edits[logged:])), nil
 }
@@ -109,11 +114,14 @@ func (m *mender) report(applied []suite.Edit) *Report {
 		case len(j.Findings) > 0:
 			j.Status = suite.Review
 		case j.round > 0 || edited || j.scenario.Status == suite.Repaired:
-			j.Status, j.Proposed = suite.Repaired, nil
+			j.Status = suite.Repaired
+			j.Proposed = nil
 		default:
-			j.Status, j.Proposed = suite.Validated, nil
+			j.Status = suite.Validated
+			j.Proposed = nil
 		}
-		j.scenario.Status, rounds = j.Status, max(rounds, j.round)
+		j.scenario.Status = j.Status
+		rounds = max(rounds, j.round)
 		r.Scenarios = append(r.Scenarios, j.Outcome)
 	}
 	r.Before = m.counts(0)
@@ -142,10 +150,10 @@ func (m *mender) counts(round int) (c Counts) {
 // propose asks for edits, and keeps those that are well formed and of the kind asked for.
 func (m *mender) propose(ctx context.Context, r Request) ([]Edit, error) {
 	edits, err := m.Proposer.Propose(ctx, r)
-	if err != nil && !errors.Is(err, context.Canceled) {
-		err = fmt.Errorf("proposing edits for %s: %w", r.Cases[0].Scenario.ID, err)
-	}
 	sc := r.Cases[0].Scenario
+	if err != nil && !errors.Is(err, context.Canceled) {
+		err = fmt.Errorf("proposing edits for %s: %w", sc.ID, err)
+	}
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool {
 		return e.Validate() != nil || e.OnModel() && e.Model != sc.Model || !e.OnModel() && (r.Shared || e.Scenario != sc.ID)
 	})

@@ -34,7 +34,8 @@ func (Search) Propose(_ context.Context, r Request) ([]Edit, error) {
 		var own []Edit
 		for _, f := range c.Findings {
 			if f.Rule != "" {
-				own = append(own, Edit{Op: DropPrecondition, Model: s.Model, Tool: f.Tool, Rule: f.Rule, Old: f.Condition, Why: "The scenarios do without it."})
+				own = append(own, Edit{Op: DropPrecondition, Model: s.Model, Tool: f.Tool, Rule: f.Rule,
+					Old: f.Condition, Why: "The scenarios do without it."})
 			}
 			switch {
 			case r.Shared && f.Kind == conflict.Backward:
@@ -47,10 +48,12 @@ func (Search) Propose(_ context.Context, r Request) ([]Edit, error) {
 			}
 		}
 		for i, e := range own {
-			if slices.Index(own, e) == i {
-				if votes[e]++; votes[e] == quorum || !r.Shared {
-					s.edits = append(s.edits, e)
-				}
+			if slices.Index(own, e) < i {
+				continue // A scenario votes once for an edit.
+			}
+			votes[e]++
+			if votes[e] == quorum || !r.Shared {
+				s.edits = append(s.edits, e)
 			}
 		}
 	}
@@ -60,13 +63,15 @@ func (Search) Propose(_ context.Context, r Request) ([]Edit, error) {
 // add offers a check under a name that is free.
 func (s *searcher) add(name string, that *check.Expr, f conflict.Finding) {
 	e := Edit{Op: AddCheck, Scenario: s.ID, Check: name, That: that.String(), Why: f.Reason}
-	if that.Holds(f.Witness) || slices.ContainsFunc(s.edits, func(o Edit) bool { return o.Op == AddCheck && o.That == e.That }) {
+	sameText := func(o Edit) bool { return o.Op == AddCheck && o.That == e.That }
+	if that.Holds(f.Witness) || slices.ContainsFunc(s.edits, sameText) {
 		return
 	}
 	if name == f.Rule {
 		e.Rule = f.Rule
 	}
-	for n := 2; indexOf(s.Checks, e.Check) >= 0 || slices.ContainsFunc(s.edits, func(o Edit) bool { return o.Check == e.Check }); n++ {
+	sameName := func(o Edit) bool { return o.Check == e.Check }
+	for n := 2; indexOf(s.Checks, e.Check) >= 0 || slices.ContainsFunc(s.edits, sameName); n++ {
 		e.Check = fmt.Sprintf("%s-%d", name, n)
 	}
 	s.edits = append(s.edits, e)
@@ -82,7 +87,8 @@ func (s *searcher) strengthen(f conflict.Finding) {
 		return
 	}
 	call := f.Witness[f.At]
-	tool, targets := s.model.Tool(call.Tool), []check.Pattern{{Tool: call.Tool}, check.Exactly(call.Tool, call.Args)}
+	tool := s.model.Tool(call.Tool)
+	targets := []check.Pattern{{Tool: call.Tool}, check.Exactly(call.Tool, call.Args)}
 	if i := slices.IndexFunc(s.Goal, func(p check.Pattern) bool { return p.Matches(call.Tool, call.Args) }); i >= 0 {
 		targets = slices.Insert(targets, 1, s.Goal[i])
 	} else if tool != nil && tool.Writes {
@@ -149,7 +155,8 @@ func (s *searcher) setters(start *policy.State, place policy.Place, known bool) 
 						keyed.Args[e.Path[0].Key] = check.Is(c.Args[e.Path[0].Key])
 					}
 				})
-				loose, exact = append(loose, keyed), append(exact, check.Exactly(c.Tool, c.Args))
+				loose = append(loose, keyed)
+				exact = append(exact, check.Exactly(c.Tool, c.Args))
 			}
 		}
 	}

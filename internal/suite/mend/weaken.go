@@ -31,7 +31,8 @@ func (s *searcher) milder(e *check.Expr, good []policy.Call) (all []*check.Expr)
 				all = append(all, &check.Expr{Op: e.Op, Args: slices.Replace(slices.Clone(e.Args), i, i+1, part)})
 			}
 		}
-		if kept := slices.DeleteFunc(slices.Clone(e.Args), func(arg *check.Expr) bool { return !arg.Holds(good) }); len(kept) > 0 {
+		kept := slices.DeleteFunc(slices.Clone(e.Args), func(arg *check.Expr) bool { return !arg.Holds(good) })
+		if len(kept) > 0 {
 			all = append(all, &check.Expr{Op: e.Op, Args: kept})
 		}
 		return all
@@ -84,7 +85,8 @@ func (s *searcher) peers(p check.Pattern) (all []check.Pattern) {
 	own := s.model.Tool(p.Tool)
 	for _, tool := range s.model.Tools {
 		if own != nil && tool != own && slices.ContainsFunc(tool.Effects, func(a policy.Effect) bool {
-			return a.Set.Op == expr.OpVar && slices.ContainsFunc(own.Effects, func(b policy.Effect) bool { return a.Set.Name == b.Set.Name })
+			sameVar := func(b policy.Effect) bool { return a.Set.Name == b.Set.Name }
+			return a.Set.Op == expr.OpVar && slices.ContainsFunc(own.Effects, sameVar)
 		}) {
 			all = append(all, check.Pattern{Tool: tool.Name})
 		}
@@ -92,8 +94,8 @@ func (s *searcher) peers(p check.Pattern) (all []check.Pattern) {
 	return all
 }
 
-// preconditions offers what would make the model demand of a write what a failed
-// check does: the confirmation, or the flag that the earlier call sets.
+// preconditions offers to move a failed check into the model. The write then
+// requires the confirmation, or the flag that the earlier call sets.
 func (s *searcher) preconditions(f conflict.Finding) (edits []Edit) {
 	for _, failure := range s.Checks[indexOf(s.Checks, f.Check)].That.Eval(f.Witness) {
 		tool := s.model.Tool(failure.Tool)
@@ -116,7 +118,8 @@ func (s *searcher) preconditions(f conflict.Finding) (edits []Edit) {
 
 // precondition files a condition under the rule that asks it of other writes, if any.
 func (s *searcher) precondition(tool *policy.Tool, name, that string) Edit {
-	e := Edit{Op: AddPrecondition, Model: s.Model, Tool: tool.Name, Rule: "needs-" + name, That: that, Why: "The checks of several scenarios ask for it."}
+	e := Edit{Op: AddPrecondition, Model: s.Model, Tool: tool.Name, Rule: "needs-" + name, That: that,
+		Why: "The checks of several scenarios ask for it."}
 	for _, other := range s.model.Tools {
 		for _, r := range other.Requires {
 			if other.Writes && r.That.String() == that {

@@ -33,7 +33,8 @@ func texts(name, about string) field { return list(name, about, map[string]any{"
 
 // object requires every field: no tool of either domain has an optional one.
 func object(fields ...field) map[string]any {
-	properties, required := map[string]any{}, []any{}
+	properties := map[string]any{}
+	required := []any{}
 	for _, f := range fields {
 		properties[f.name] = f.schema
 		required = append(required, f.name)
@@ -46,7 +47,8 @@ func tool(name string, effect trace.Effect, about string, fields ...field) trace
 }
 
 func calculate() trace.Tool {
-	return tool("calculate", trace.Read, "Work out a sum.", text("expression", "Arithmetic on numbers with + - * / and brackets."))
+	return tool("calculate", trace.Read, "Work out a sum.",
+		text("expression", "Arithmetic on numbers with + - * / and brackets."))
 }
 
 func think() trace.Tool {
@@ -54,5 +56,6 @@ func think() trace.Tool {
 }
 
 func transfer() trace.Tool {
-	return tool("transfer_to_human_agents", trace.Read, "Hand the conversation to a person.", text("summary", "What the customer needs."))
+	return tool("transfer_to_human_agents", trace.Read, "Hand the conversation to a person.",
+		text("summary", "What the customer needs."))
 }

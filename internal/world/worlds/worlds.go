@@ -112,7 +112,8 @@ func Open(ctx context.Context, spec string, opts Options) (*Source, error) {
 		}
 		return &Source{Name: spec, fresh: fresh}, nil
 	}
-	target, connect := strings.TrimSpace(strings.TrimPrefix(spec, "mcp:")), mcp.Start
+	target := strings.TrimSpace(strings.TrimPrefix(spec, "mcp:"))
+	connect := mcp.Start
 	if isURL(target) {
 		connect = mcp.Dial
 	}
@@ -120,7 +121,8 @@ func Open(ctx context.Context, spec string, opts Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Source{Name: client.Name(), Shared: true, fresh: func() world.World { return client }, close: client.Close}, nil
+	same := func() world.World { return client }
+	return &Source{Name: client.Name(), Shared: true, fresh: same, close: client.Close}, nil
 }
 
 // Tools returns a world's name and tools. A built-in world's need no database.

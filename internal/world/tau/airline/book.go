@@ -20,9 +20,11 @@ const firstCertificate = 3221322
 func reservationID(n int) string {
 	const letters, first = 26, 'T' - 'A'
 	id := []byte("HATHAA")
-	for i, rest := len(id)-1, first+rune(n); rest > 0 && i >= 0; i, rest = i-1, rest/letters {
-		rest += rune(id[i] - 'A')
-		id[i] = 'A' + byte(rest%letters)
+	carry := first + rune(n)
+	for i := len(id) - 1; carry > 0 && i >= 0; i-- {
+		carry += rune(id[i] - 'A')
+		id[i] = 'A' + byte(carry%letters)
+		carry /= letters
 	}
 	return string(id)
 }
@@ -32,7 +34,8 @@ func book(tx *store.Tx, args object) (any, error) {
 	if user == nil {
 		return nil, store.Refuse("user not found")
 	}
-	seats, legs := len(store.List(args["passengers"])), []any{}
+	seats := len(store.List(args["passengers"]))
+	legs := []any{}
 	for _, request := range store.List(args["flights"]) {
 		leg, err := priced(tx, store.Obj(request), store.Str(args["cabin"]), seats)
 		if err != nil {
@@ -52,7 +55,10 @@ func book(tx *store.Tx, args object) (any, error) {
 		id = reservationID(n)
 	}
 	r := store.Obj(jsonval.Clone(args))
-	r["reservation_id"], r["created_at"], r["flights"], r["payment_history"] = id, now, legs, r["payment_methods"]
+	r["reservation_id"] = id
+	r["created_at"] = now
+	r["flights"] = legs
+	r["payment_history"] = r["payment_methods"]
 	delete(r, "payment_methods")
 	tx.Put(reservations, id, r)
 	store.Append(user, "reservations", id)
@@ -63,7 +69,8 @@ func book(tx *store.Tx, args object) (any, error) {
 func pay(methods object, payments []any, price float64) error {
 	paid := 0.0
 	for _, p := range payments {
-		id, amount := store.Str(store.Obj(p)["payment_id"]), store.Num(store.Obj(p)["amount"])
+		id := store.Str(store.Obj(p)["payment_id"])
+		amount := store.Num(store.Obj(p)["amount"])
 		if methods[id] == nil {
 			return store.Refuse("payment method %s not found", id)
 		}
@@ -79,7 +86,8 @@ func pay(methods object, payments []any, price float64) error {
 		paid += amount
 	}
 	if paid != price {
-		return store.Refuse("payment amount does not add up, total price is %s, but paid %s", jsonval.Float(price), jsonval.Float(paid))
+		return store.Refuse("payment amount does not add up, total price is %s, but paid %s",
+			jsonval.Float(price), jsonval.Float(paid))
 	}
 	return nil
 }

@@ -45,7 +45,8 @@ func goal(args object) func(string) bool {
 }
 
 func searchDirect(tx *store.Tx, args object) (any, error) {
-	found, date := []any{}, store.Str(args["date"])
+	found := []any{}
+	date := store.Str(args["date"])
 	for _, offer := range offers(tx, store.Str(args["origin"]), date, date, goal(args)) {
 		found = append(found, offer)
 	}
@@ -55,7 +56,8 @@ func searchDirect(tx *store.Tx, args object) (any, error) {
 // searchOneStop shows a second leg that leaves on the next day with the first
 // day's seats and prices, as the recordings do.
 func searchOneStop(tx *store.Tx, args object) (any, error) {
-	found, date := []any{}, store.Str(args["date"])
+	found := []any{}
+	date := store.Str(args["date"])
 	for _, first := range offers(tx, store.Str(args["origin"]), date, date, func(string) bool { return true }) {
 		first["date"] = date
 		landing, onward := store.Str(first[arrives]), date
@@ -88,7 +90,9 @@ func priced(tx *store.Tx, request object, cabin string, seats int) (object, erro
 		return nil, store.Refuse("not enough seats on flight %s", number)
 	}
 	leg := store.Obj(jsonval.Clone(request))
-	leg["origin"], leg["destination"], leg["price"] = flight["origin"], flight["destination"], store.Obj(day["prices"])[cabin]
+	leg["origin"] = flight["origin"]
+	leg["destination"] = flight["destination"]
+	leg["price"] = store.Obj(day["prices"])[cabin]
 	return leg, nil
 }
 

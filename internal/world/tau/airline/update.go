@@ -21,7 +21,8 @@ func onReservation(edit func(tx *store.Tx, r, args object) error) store.Handler 
 func cancel(_ *store.Tx, r, _ object) error {
 	for _, entry := range store.List(r["payment_history"]) {
 		paid := store.Obj(entry)
-		store.Append(r, "payment_history", object{"payment_id": paid["payment_id"], "amount": jsonval.Float(0 - store.Num(paid["amount"]))})
+		refund := jsonval.Float(0 - store.Num(paid["amount"]))
+		store.Append(r, "payment_history", object{"payment_id": paid["payment_id"], "amount": refund})
 	}
 	r["status"] = "cancelled"
 	return nil
@@ -30,19 +31,23 @@ func cancel(_ *store.Tx, r, _ object) error {
 // setBags gives nothing back for a bag that is taken off.
 func setBags(tx *store.Tx, r, args object) error {
 	added := max(0, store.Num(args["nonfree_baggages"])-store.Num(r["nonfree_baggages"]))
-	r["total_baggages"], r["nonfree_baggages"] = args["total_baggages"], args["nonfree_baggages"]
+	r["total_baggages"] = args["total_baggages"]
+	r["nonfree_baggages"] = args["nonfree_baggages"]
 	return settle(tx, r, args, bagPrice*added)
 }
 
 // setFlights prices the legs in the new cabin but, as in the recordings, leaves
 // the reservation's "cabin" as it was.
 func setFlights(tx *store.Tx, r, args object) error {
-	cabin, seats := store.Str(args["cabin"]), len(store.List(r["passengers"]))
-	old, legs := store.List(r["flights"]), []any{}
+	cabin := store.Str(args["cabin"])
+	seats := len(store.List(r["passengers"]))
+	old := store.List(r["flights"])
+	legs := []any{}
 	for _, item := range store.List(args["flights"]) {
 		request := store.Obj(item)
 		kept := slices.IndexFunc(old, func(leg any) bool {
-			return jsonval.Equal(store.Obj(leg)["flight_number"], request["flight_number"]) && jsonval.Equal(store.Obj(leg)["date"], request["date"])
+			return jsonval.Equal(store.Obj(leg)["flight_number"], request["flight_number"]) &&
+				jsonval.Equal(store.Obj(leg)["date"], request["date"])
 		})
 		if kept >= 0 && cabin == store.Str(r["cabin"]) {
 			legs = append(legs, old[kept])

@@ -20,7 +20,8 @@ func returnItems(c change) error {
 		return store.Refuse("some item not found")
 	}
 	c.order["status"] = "return requested"
-	c.order["return_items"], c.order["return_payment_method_id"] = sorted(c.args["item_ids"]), method
+	c.order["return_items"] = sorted(c.args["item_ids"])
+	c.order["return_payment_method_id"] = method
 	return nil
 }
 
@@ -35,8 +36,10 @@ func exchange(c change) error {
 		return store.Refuse("insufficient gift card balance to pay for the price difference")
 	}
 	c.order["status"] = "exchange requested"
-	c.order["exchange_items"], c.order["exchange_new_items"] = sorted(c.args["item_ids"]), sorted(c.args["new_item_ids"])
-	c.order["exchange_payment_method_id"], c.order["exchange_price_difference"] = q.method, difference
+	c.order["exchange_items"] = sorted(c.args["item_ids"])
+	c.order["exchange_new_items"] = sorted(c.args["new_item_ids"])
+	c.order["exchange_payment_method_id"] = q.method
+	c.order["exchange_price_difference"] = difference
 	return nil
 }
 
@@ -71,7 +74,8 @@ type quote struct {
 }
 
 func (c change) quote() (q quote, err error) {
-	if q.items, err = c.items(); err != nil {
+	q.items, err = c.items()
+	if err != nil {
 		return q, err
 	}
 	ids := store.Strs(c.args["new_item_ids"])

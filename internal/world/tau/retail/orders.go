@@ -31,7 +31,8 @@ func cancel(c change) error {
 		paid := store.Obj(entry)
 		c.book("refund", store.Num(paid["amount"]), store.Str(paid["payment_method_id"]))
 	}
-	c.order["status"], c.order["cancel_reason"] = "cancelled", c.args["reason"]
+	c.order["status"] = "cancelled"
+	c.order["cancel_reason"] = c.args["reason"]
 	return nil
 }
 
@@ -49,7 +50,8 @@ func repay(c change) error {
 	if len(c.history()) != 1 || store.Str(paid["transaction_type"]) != "payment" {
 		return store.Refuse("there should be exactly one payment for a pending order")
 	}
-	old, amount := store.Str(paid["payment_method_id"]), store.Num(paid["amount"])
+	old := store.Str(paid["payment_method_id"])
+	amount := store.Num(paid["amount"])
 	if method == old {
 		return store.Refuse("the new payment method should be different from the current one")
 	}
@@ -94,7 +96,8 @@ func (c change) covers(method string, amount float64) bool {
 
 // book notes a payment or a refund. A gift card's balance follows at once.
 func (c change) book(kind string, amount float64, method string) {
-	store.Append(c.order, "payment_history", object{"transaction_type": kind, "amount": jsonval.Float(amount), "payment_method_id": method})
+	store.Append(c.order, "payment_history",
+		object{"transaction_type": kind, "amount": jsonval.Float(amount), "payment_method_id": method})
 	if card := c.giftCard(method); card != nil {
 		if kind == "payment" {
 			amount = -amount

@@ -52,7 +52,8 @@ func findByEmail(tx *store.Tx, args object) (any, error) {
 func findByName(tx *store.Tx, args object) (any, error) {
 	return findUser(tx, func(user object) bool {
 		name := store.Obj(user["name"])
-		return same(name, args, "first_name") && same(name, args, "last_name") && same(store.Obj(user["address"]), args, "zip")
+		return same(name, args, "first_name") && same(name, args, "last_name") &&
+			same(store.Obj(user["address"]), args, "zip")
 	})
 }
 
