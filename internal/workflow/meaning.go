@@ -125,10 +125,12 @@ func (s *State) Candidates(n *Node, f Frame) ([]any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("candidates: %w", err)
 	}
-	distinct, seen := []any{}, map[string]bool{}
+	distinct := []any{}
+	seen := map[string]bool{}
 	for _, c := range all {
 		if key := jsonval.Key(c); c != nil && !seen[key] {
-			distinct, seen[key] = append(distinct, c), true
+			distinct = append(distinct, c)
+			seen[key] = true
 		}
 	}
 	return distinct, nil

@@ -74,11 +74,13 @@ func (s *State) Finish(n *Node, frames []Frame, passes map[int]any) {
 	if n.ForEach == "" {
 		r.whole, r.known = passes[0]
 	} else {
-		list, keyed := []any{}, map[string]any{}
+		list := []any{}
+		keyed := map[string]any{}
 		for _, f := range frames {
 			if v := passes[f.Index]; v != nil {
 				key, _ := jsonval.Scalar(f.Item)
-				list, keyed[key] = append(list, v), v
+				list = append(list, v)
+				keyed[key] = v
 			}
 		}
 		r.whole = list

@@ -27,7 +27,7 @@ func (t *trial) controls(ctx context.Context) ([]method, error) {
 // nearestTrace repeats, call for call, the run of another task in which the
 // user's words were most alike. Names and ids count, so that it finds the same
 // customer where it can.
-func (t *trial) nearestTrace() func(context.Context, *fold, *denoise.Run, world.World) (harness.HoldoutCase, error) {
+func (t *trial) nearestTrace() action {
 	terms := map[*denoise.Run][]string{}
 	for _, r := range t.corpus.Runs {
 		terms[r] = slices.Compact(slices.Sorted(slices.Values(words.Terms(r.Said))))
@@ -50,7 +50,8 @@ func (t *trial) nearestTrace() func(context.Context, *fold, *denoise.Run, world.
 				}
 			}
 			if jaccard := float64(shared) / float64(max(1, len(own)+len(terms[other])-shared)); jaccard > best {
-				nearest, best = other, jaccard
+				nearest = other
+				best = jaccard
 			}
 		}
 		if nearest == nil {

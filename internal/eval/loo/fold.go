@@ -72,7 +72,8 @@ func (t *trial) holdOut(ctx context.Context, runs []*denoise.Run) ([][]harness.H
 				return nil, fmt.Errorf("trace %s: %w", r.Trace.ID, err)
 			}
 			if m.control {
-				c.Reason, c.Diff = "", nil
+				c.Reason = ""
+				c.Diff = nil
 			}
 			cases[i] = append(cases[i], c)
 		}
@@ -99,27 +100,31 @@ func callsOf(r *denoise.Run) []trace.Call {
 
 // judge acts in a fresh world, and names the outcome by the state alone: what
 // the executor believes it did is not taken on trust.
-func (t *trial) judge(ctx context.Context, w world.World, r *denoise.Run, want any, act func() (harness.HoldoutCase, error)) (harness.HoldoutCase, error) {
+func (t *trial) judge(ctx context.Context, w world.World, r *denoise.Run, want any,
+	act func() (harness.HoldoutCase, error)) (harness.HoldoutCase, error) {
 	initial, err := replay.Expected(ctx, w, nil)
 	if err != nil {
 		return harness.HoldoutCase{}, err
 	}
 	if !jsonval.Equal(initial, t.initial) {
-		return harness.HoldoutCase{}, errors.New("got another state after a reset than after the first, want the same: a reset must undo every write, and the state must hold no clock or random id")
+		return harness.HoldoutCase{}, errors.New("got another state after a reset than after the first, want the same: " +
+			"a reset must undo every write, and the state must hold no clock or random id")
 	}
 	c, err := act()
 	if err != nil {
 		return c, err
 	}
 	got, err := w.State(ctx)
-	c.ID, c.Task = r.Trace.ID, r.Task
+	c.ID = r.Trace.ID
+	c.Task = r.Task
 	switch stopped := c.Kind != ""; {
 	case stopped && jsonval.Equal(got, initial):
 		c.Outcome = harness.CaseEscalated
 	case jsonval.Equal(got, want):
 		c.Outcome = harness.CasePassed
 	default:
-		c.Outcome, c.Diff = harness.CaseWrong, replay.Diff(want, got)
+		c.Outcome = harness.CaseWrong
+		c.Diff = replay.Diff(want, got)
 	}
 	if c.Outcome != harness.CasePassed {
 		secrets := r.Secrets()
@@ -133,13 +138,14 @@ func (t *trial) judge(ctx context.Context, w world.World, r *denoise.Run, want a
 
 // workflows returns the method that runs a held-out run's intents as one unit,
 // compiled along the allowed edges.
-func (t *trial) workflows(name string, allowed compiler.EdgeFilter) func(context.Context, *fold, *denoise.Run, world.World) (harness.HoldoutCase, error) {
+func (t *trial) workflows(name string, allowed compiler.EdgeFilter) action {
 	return func(ctx context.Context, f *fold, r *denoise.Run, w world.World) (c harness.HoldoutCase, err error) {
 		var jobs []execute.Job
 		for _, d := range t.corpus.Jobs(r) {
 			in := f.plan.Match(d)
 			if in == nil {
-				c.Kind, c.Reason = "unknown intent", "too few other runs call "+strings.Join(d.Job.Writes(false), " and ")
+				c.Kind = "unknown intent"
+				c.Reason = "too few other runs call " + strings.Join(d.Job.Writes(false), " and ")
 				return c, nil
 			}
 			c.Intents = append(c.Intents, in.Name)
@@ -149,39 +155,40 @@ func (t *trial) workflows(name string, allowed compiler.EdgeFilter) func(context
 				f.built[name+" "+in.Name] = b
 			}
 			if declined, ok := errors.AsType[*Declined](b.err); ok {
-				c.Kind, c.Reason = declined.Kind, declined.Reason
+				c.Kind = declined.Kind
+				c.Reason = declined.Reason
 				return c, nil
 			} else if b.err != nil {
 				return c, b.err
 			}
 			byResolver, all := decided(b.workflow)
-			c.Decided, c.Arguments = c.Decided+byResolver, c.Arguments+all
+			c.Decided += byResolver
+			c.Arguments += all
 			jobs = append(jobs, execute.Job{Workflow: b.workflow, Resolver: configured{t.Resolver.For(d.Job), b.held}})
 		}
-		report, err := execute.Run(ctx, w, jobs, execute.Options{
-			Request: r.Said, Workers: 1,
-			Approve: execute.ApproveAll,
-		})
+		report, err := execute.Run(ctx, w, jobs, execute.Options{Request: r.Said, Workers: 1, Approve: execute.ApproveAll})
 		if err == nil && report.Escalation != nil {
 			e := report.Escalation
 			// A wrong key is not a safe stop.
 			if e.Cause != nil && llm.Fatal(e.Cause) {
 				return c, e.Cause
 			}
-			c.Kind, c.Rule, c.Reason = e.Kind, e.Rule, strings.TrimSpace(e.Workflow+" "+e.Node)+": "+e.Reason
+			c.Kind = e.Kind
+			c.Rule = e.Rule
+			c.Reason = strings.TrimSpace(e.Workflow+" "+e.Node) + ": " + e.Reason
 		}
 		return c, err
 	}
 }
 
-func (t *trial) build(ctx context.Context, plan *compiler.Plan, in *compiler.Intent, allowed compiler.EdgeFilter) built {
-	out, err := plan.Compile(in, allowed)
+func (t *trial) build(ctx context.Context, plan *compiler.Plan, in *compiler.Intent, edges compiler.EdgeFilter) built {
+	out, err := plan.Compile(in, edges)
 	switch {
 	case err != nil:
 		return built{err: err}
 	case out.Workflow == nil:
 		return built{err: &Declined{"refused intent", in.Name + ": " + out.Reason}}
-	case allowed == nil && t.Amend != nil:
+	case edges == nil && t.Amend != nil:
 		out.Workflow, err = t.Amend(ctx, out.Workflow)
 	}
 	return built{out.Workflow, out.Held, err}

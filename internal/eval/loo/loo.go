@@ -42,7 +42,8 @@ func Request(j *intents.Job) string {
 	if j.Parts == 1 {
 		return j.Run.Said
 	}
-	return fmt.Sprintf("%s\n(The user asks for %d separate changes. This is change number %d.)", j.Run.Said, j.Parts, j.Part+1)
+	const format = "%s\n(The user asks for %d separate changes. This is change number %d.)"
+	return fmt.Sprintf(format, j.Run.Said, j.Parts, j.Part+1)
 }
 
 // Options configure [Run].
@@ -83,8 +84,10 @@ type trial struct {
 type method struct {
 	name    string
 	control bool
-	act     func(context.Context, *fold, *denoise.Run, world.World) (harness.HoldoutCase, error)
+	act     action
 }
+
+type action func(context.Context, *fold, *denoise.Run, world.World) (harness.HoldoutCase, error)
 
 // Run tests every successful run that writes. It gives result a row for each
 // data set and method, the compiler first.
@@ -96,9 +99,11 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 	}
 	if len(t.origins) <= small {
 		// Each fold's workflows are thrown away, so collecting often would take a quarter of the time.
-		defer compiling.AllowGarbage(400)()
+		const heapGrowthPercent = 400
+		defer compiling.AllowGarbage(heapGrowthPercent)()
 	}
-	if t.initial, err = replay.Expected(ctx, t.World(), nil); err != nil {
+	t.initial, err = replay.Expected(ctx, t.World(), nil)
+	if err != nil {
 		return err
 	}
 	t.methods = []method{{"compiler", false, t.workflows("compiler", nil)}}
@@ -131,11 +136,18 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 		}
 	}
 	if !t.stateMoves.Load() {
-		return errors.New("nothing to test: got the initial state after every case's expected writes, want a state that shows them; check the world with tracebench replay")
+		return errors.New("nothing to test: got the initial state after every case's expected writes, " +
+			"want a state that shows them; check the world with tracebench replay")
 	}
 	for i := range results {
-		h, set, m := &results[i], sets[i/len(t.methods)], t.methods[i%len(t.methods)]
-		h.Dataset, h.Synthetic, h.Method, h.Control, h.Resolver = set.Name, set.Synthetic, m.name, m.control, opts.Resolver.Name
+		h := &results[i]
+		set := sets[i/len(t.methods)]
+		m := t.methods[i%len(t.methods)]
+		h.Dataset = set.Name
+		h.Synthetic = set.Synthetic
+		h.Method = m.name
+		h.Control = m.control
+		h.Resolver = opts.Resolver.Name
 	}
 	result.SetHoldouts(slices.DeleteFunc(results, func(h harness.Holdout) bool { return h.PerCase == nil }), opts.Seed)
 	for _, set := range sets {
@@ -143,7 +155,8 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 	}
 	result.Warnings = append(result.Warnings, t.corpus.Warnings...)
 	if slices.ContainsFunc(t.corpus.Runs, func(r *denoise.Run) bool { return r.Trace.Task == "" }) {
-		result.Warnings = append(result.Warnings, "some traces name no task, so only runs that open with the same words were held out together; a rerun in other words would leak its answer, so give each trace a task")
+		result.Warnings = append(result.Warnings, "some traces name no task, so only runs that open with the same "+
+			"words were held out together; a rerun in other words would leak its answer, so give each trace a task")
 	}
 	return nil
 }
@@ -155,12 +168,14 @@ func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) ([][]*den
 		return nil, err
 	}
 	var traces []*trace.Trace
-	if traces, t.origins, err = compiling.Pool(sets, true); err != nil {
+	traces, t.origins, err = compiling.Pool(sets, true)
+	if err != nil {
 		return nil, err
 	}
 	opts := t.Compiler
 	opts.Tools = slices.Concat(opts.Tools, tools)
-	if t.corpus, err = compiler.Prepare(ctx, traces, opts); err != nil {
+	t.corpus, err = compiler.Prepare(ctx, traces, opts)
+	if err != nil {
 		return nil, err
 	}
 	var tasks [][]*denoise.Run
@@ -171,11 +186,13 @@ func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) ([][]*den
 		}
 		for _, s := range r.Steps {
 			if s.Writes() && !slices.ContainsFunc(tools, func(tool trace.Tool) bool { return tool.Name == s.Tool }) {
-				return nil, fmt.Errorf("trace %s calls %s, which the world does not have: is it the right --world?", r.Trace.ID, s.Tool)
+				const format = "trace %s calls %s, which the world does not have: is it the right --world?"
+				return nil, fmt.Errorf(format, r.Trace.ID, s.Tool)
 			}
 		}
 		if _, ok := index[r.Task]; !ok {
-			index[r.Task], tasks = len(tasks), append(tasks, nil)
+			index[r.Task] = len(tasks)
+			tasks = append(tasks, nil)
 		}
 		tasks[index[r.Task]] = append(tasks[index[r.Task]], r)
 	}

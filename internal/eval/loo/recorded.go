@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
@@ -21,10 +20,12 @@ import (
 // part of an answer must be a candidate, in an enum, or in the user's words.
 type recorded struct{ job *intents.Job }
 
-var errUnfounded = errors.New("the recorded choice is not among what the workflow fetched, the tool's enum or the user's words")
+var errUnfounded = errors.New("the recorded choice is not among what the workflow fetched, " +
+	"the tool's enum or the user's words")
 
 func (r recorded) Inputs(_ context.Context, w *workflow.Workflow) (map[string]any, error) {
-	inputs, numbers := map[string]any{}, synth.StatedNumbers(w, r.job)
+	inputs := map[string]any{}
+	numbers := synth.StatedNumbers(w, r.job)
 	for _, in := range w.Inputs {
 		// If no number fits, the usual one stands, so that a bad formula shows as wrong.
 		v, ok := numbers[in.Name]
@@ -64,7 +65,8 @@ func (r recorded) Answer(_ context.Context, q execute.Question) (any, error) {
 
 // founded reports whether every part of v was on offer or said by the user.
 func (r recorded) founded(v, offered any) bool {
-	said, ok := r.job.Run.Said, true
+	said := r.job.Run.Said
+	ok := true
 	onOffer := map[string]bool{}
 	jsonval.Walk(offered, func(path jsonval.Path, part any) bool {
 		if normal, scalar := denoise.Normal(part); scalar {
@@ -92,7 +94,8 @@ func decided(w *workflow.Workflow) (byResolver, all int) {
 			continue
 		}
 		for _, b := range w.Nodes[i].Args {
-			if all++; slices.Contains([]workflow.Class{workflow.UserInput, workflow.Dynamic}, b.Class) {
+			all++
+			if b.Class == workflow.UserInput || b.Class == workflow.Dynamic {
 				byResolver++
 			}
 		}

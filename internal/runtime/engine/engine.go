@@ -28,7 +28,9 @@ type Setup struct {
 	// Tools is what the world says of its tools, and Declared what the user says.
 	Tools    []trace.Tool `json:"tools"`
 	Declared []trace.Tool `json:"declared,omitempty"`
-	Request  string       `json:"request,omitempty"`
+	// Request is the user's words. The engine cannot tell a secret input in it
+	// until the inputs have come, so a driver that saves the state withholds those first.
+	Request string `json:"request,omitempty"`
 	// Clock is when the run began. The engine reads no clock of its own.
 	Clock  time.Time `json:"clock"`
 	DryRun bool      `json:"dry_run,omitempty"`

@@ -33,6 +33,7 @@ type savedResult struct {
 
 // MarshalJSON writes a state without its secret inputs. Where the request or a
 // result quotes one, a reference such as ${0.password.0} stands in its place.
+// A credential that a tool made, such as a token, is written as it is.
 func (r *State) MarshalJSON() ([]byte, error) {
 	saved := savedState{version, r.setup, make([]savedResult, len(r.results))}
 	for i, result := range r.results {

@@ -14,7 +14,8 @@ type Chain []execute.Resolver
 
 // Inputs shows each resolver only the inputs that are still open.
 func (c Chain) Inputs(ctx context.Context, w *workflow.Workflow) (map[string]any, error) {
-	values, rest := map[string]any{}, *w
+	values := map[string]any{}
+	rest := *w
 	rest.Inputs = slices.Clone(w.Inputs)
 	for _, r := range c {
 		found, err := r.Inputs(ctx, &rest)

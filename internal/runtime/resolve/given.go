@@ -116,7 +116,8 @@ func (g *Given) Answer(_ context.Context, q execute.Question) (any, error) {
 	if len(left) == 0 {
 		return nil, ErrNoAnswer
 	}
-	if g.answers[q.Node.ID] = left[1:]; left[0] == "" && q.Node.Optional {
+	g.answers[q.Node.ID] = left[1:]
+	if left[0] == "" && q.Node.Optional {
 		return nil, nil
 	}
 	return slot{kind: q.Node.Type, choices: q.Candidates}.parse(left[0])

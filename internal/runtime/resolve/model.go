@@ -42,7 +42,8 @@ type model struct {
 }
 
 func (m model) Inputs(ctx context.Context, w *workflow.Workflow) (map[string]any, error) {
-	slots, described := map[string]slot{}, map[string]any{}
+	slots := map[string]slot{}
+	described := map[string]any{}
 	for _, in := range w.Inputs {
 		if in.Secret || secret.Name(in.Name) {
 			continue
@@ -51,7 +52,8 @@ func (m model) Inputs(ctx context.Context, w *workflow.Workflow) (map[string]any
 		if err != nil {
 			return nil, err
 		}
-		slots[in.Name], described[in.Name] = s, in.Description
+		slots[in.Name] = s
+		described[in.Name] = in.Description
 	}
 	if len(slots) == 0 || strings.TrimSpace(m.request) == "" {
 		return nil, nil
@@ -64,7 +66,8 @@ func (m model) Answer(ctx context.Context, q execute.Question) (any, error) {
 	if q.Candidates != nil {
 		facts["candidates"] = q.Candidates
 	}
-	found, err := m.fill(ctx, "answer", answerPrompt, map[string]slot{"answer": {q.Node.Type, q.Candidates, q.Node.OrStated}}, facts)
+	slots := map[string]slot{"answer": {q.Node.Type, q.Candidates, q.Node.OrStated}}
+	found, err := m.fill(ctx, "answer", answerPrompt, slots, facts)
 	if err == nil && found["answer"] == nil && !q.Node.Optional {
 		err = ErrNoAnswer
 	}
@@ -72,7 +75,8 @@ func (m model) Answer(ctx context.Context, q execute.Question) (any, error) {
 }
 
 // fill asks for all the slots in one call, and leaves out those answered null.
-func (m model) fill(ctx context.Context, name, prompt string, slots map[string]slot, facts map[string]any) (values map[string]any, err error) {
+func (m model) fill(ctx context.Context, name, prompt string, slots map[string]slot,
+	facts map[string]any) (values map[string]any, err error) {
 	properties := map[string]any{}
 	for key, s := range slots {
 		properties[key] = map[string]any{"anyOf": append(s.schemas(), typed("null"))}
@@ -91,15 +95,17 @@ func (m model) fill(ctx context.Context, name, prompt string, slots map[string]s
 			if object[key] == nil || strings.Contains(jsonval.Text(object[key]), secret.Withheld) {
 				continue
 			}
-			if values[key], err = slots[key].decode(object[key]); err != nil {
+			values[key], err = slots[key].decode(object[key])
+			if err != nil {
 				return fmt.Errorf("%s: %w", key, err)
 			}
 		}
 		return nil
 	}
+	schema := map[string]any{"type": "object", "properties": properties, "required": keys, "additionalProperties": false}
 	answer, _, err := m.client.Structured(ctx, llm.Request{
-		Name: name, Messages: []llm.Message{llm.System(prompt), llm.User(jsonval.Text(facts))}, Validate: read, Repeat: m.repeat,
-		Schema: json.RawMessage(jsonval.Text(map[string]any{"type": "object", "properties": properties, "required": keys, "additionalProperties": false})),
+		Name: name, Messages: []llm.Message{llm.System(prompt), llm.User(jsonval.Text(facts))},
+		Schema: json.RawMessage(jsonval.Text(schema)), Validate: read, Repeat: m.repeat,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the model: %w", err)
@@ -146,7 +152,8 @@ func (s slot) decode(v any) (any, error) {
 	case string:
 		return s.parse(v)
 	case []any:
-		list, element := make([]any, len(v)), slot{kind: "string", choices: s.choices}
+		list := make([]any, len(v))
+		element := slot{kind: "string", choices: s.choices}
 		for i, item := range v {
 			list[i], _ = element.decode(item) // Any text is a string.
 		}

@@ -49,7 +49,8 @@ func (t *Terminal) Inputs(ctx context.Context, w *workflow.Workflow) (map[string
 // Answer shows a question with its context and candidates.
 func (t *Terminal) Answer(ctx context.Context, q execute.Question) (any, error) {
 	t.say(q.Node.Question, q.Context)
-	v, err := t.value(ctx, q.Node.ID, slot{kind: q.Node.Type, choices: q.Candidates}, q.Node.Optional, secret.Name(q.Node.ID))
+	s := slot{kind: q.Node.Type, choices: q.Candidates}
+	v, err := t.value(ctx, q.Node.ID, s, q.Node.Optional, secret.Name(q.Node.ID))
 	if err == nil && v == nil && !q.Node.Optional {
 		err = ErrNoAnswer
 	}

@@ -39,9 +39,11 @@ func spell(v any) string {
 // since that may be a secret.
 func (s slot) parse(text string) (any, error) {
 	if s.kind == "array" && !strings.HasPrefix(strings.TrimSpace(text), "[") {
-		list, element := []any{}, slot{kind: "string", choices: s.choices}
+		list := []any{}
+		element := slot{kind: "string", choices: s.choices}
 		for part := range strings.SplitSeq(text, ",") {
-			if part = strings.TrimSpace(part); part != "" {
+			part = strings.TrimSpace(part)
+			if part != "" {
 				v, _ := element.parse(part) // Any text is a string.
 				list = append(list, v)
 			}
