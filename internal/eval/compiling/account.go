@@ -60,7 +60,8 @@ func cover(b *compiler.Build, sum *harness.Compilation, supported map[*intents.J
 			continue
 		}
 		if _, seen := index[r.Task]; !seen {
-			index[r.Task], tasks = len(tasks), append(tasks, stats.Cluster{})
+			index[r.Task] = len(tasks)
+			tasks = append(tasks, stats.Cluster{})
 		}
 		task := &tasks[index[r.Task]]
 		sum.Writing++
@@ -83,7 +84,8 @@ func entry(in compiler.Built) harness.Intent {
 		Cause: string(in.Cause), Reason: in.Reason, Conflicts: in.Traces,
 	}
 	if in.Workflow != nil {
-		e.Status, e.Bindings = harness.Compiled, map[string]int{}
+		e.Status = harness.Compiled
+		e.Bindings = map[string]int{}
 		for _, n := range in.Workflow.Nodes {
 			for _, b := range n.Args {
 				e.Bindings[string(b.Class)]++

@@ -53,9 +53,12 @@ type Origin struct {
 // Pool reads the traces of all sets. An id that several sets use gets its
 // set's name in front, since support is counted by id. Runs that ended in an
 // outage are left out, with a warning on their set.
-func Pool(sets []*datasets.Dataset, withActions bool) (traces []*trace.Trace, origins map[*trace.Trace]Origin, err error) {
+func Pool(
+	sets []*datasets.Dataset, withActions bool,
+) (traces []*trace.Trace, origins map[*trace.Trace]Origin, err error) {
 	origins = map[*trace.Trace]Origin{}
-	uses, shared := map[string]int{}, newSharer()
+	uses := map[string]int{}
+	shared := newSharer()
 	for _, set := range sets {
 		outages := 0
 		for r, err := range set.Records {
@@ -66,7 +69,8 @@ func Pool(sets []*datasets.Dataset, withActions bool) (traces []*trace.Trace, or
 				outages++
 				continue
 			}
-			t, origin := r.Trace, Origin{Dataset: set}
+			t := r.Trace
+			origin := Origin{Dataset: set}
 			if withActions {
 				origin.Actions = r.Key.Actions
 			}

@@ -22,7 +22,9 @@ type tally struct {
 func (t *tally) add(o tally) {
 	t.jobs += o.jobs
 	t.sums.Imputed += o.sums.Imputed
-	t.sums.Before, t.sums.Cold, t.sums.Warm = plus(t.sums.Before, o.sums.Before), plus(t.sums.Cold, o.sums.Cold), plus(t.sums.Warm, o.sums.Warm)
+	t.sums.Before = plus(t.sums.Before, o.sums.Before)
+	t.sums.Cold = plus(t.sums.Cold, o.sums.Cold)
+	t.sums.Warm = plus(t.sums.Warm, o.sums.Warm)
 }
 
 func plus(a, b harness.Cost) harness.Cost {
@@ -35,21 +37,27 @@ func (t *tally) means() *harness.Calls {
 	}
 	mean := func(sum float64) float64 { return math.Round(100*sum/float64(t.jobs)) / 100 }
 	each := func(c harness.Cost) harness.Cost { return harness.Cost{Tool: mean(c.Tool), Model: mean(c.Model)} }
-	return &harness.Calls{Before: each(t.sums.Before), Cold: each(t.sums.Cold), Warm: each(t.sums.Warm), Imputed: t.sums.Imputed}
+	return &harness.Calls{
+		Before: each(t.sums.Before), Cold: each(t.sums.Cold), Warm: each(t.sums.Warm), Imputed: t.sums.Imputed,
+	}
 }
 
 // cost totals what the jobs took, and what the workflow would take for them.
 func cost(built synth.Result) tally {
-	w, jobs, sorted := built.Workflow, built.Support, built.Workflow.Sorted()
+	w := built.Workflow
+	jobs := built.Support
+	sorted := built.Workflow.Sorted()
 	t := tally{jobs: len(jobs)}
 	counts := map[string][]synth.Count{}
 	for i, j := range jobs {
 		parts := float64(j.Parts)
-		t.sums.Before = plus(t.sums.Before, harness.Cost{Tool: float64(len(j.Run.Calls)) / parts, Model: float64(turns(j.Run.Trace)) / parts})
+		t.sums.Before = plus(t.sums.Before, harness.Cost{Tool: float64(len(j.Run.Calls)) / parts,
+			Model: float64(turns(j.Run.Trace)) / parts})
 		imputed := false
 		for k, c := range built.Counts[i] {
 			if n := sorted[k]; n.Kind == workflow.ToolNode || n.Kind == workflow.LLMNode {
-				counts[n.ID], imputed = append(counts[n.ID], c), imputed || !c.Exact
+				counts[n.ID] = append(counts[n.ID], c)
+				imputed = imputed || !c.Exact
 			}
 		}
 		if imputed {
@@ -58,7 +66,8 @@ func cost(built synth.Result) tally {
 	}
 	if slices.ContainsFunc(w.Inputs, func(in workflow.Input) bool { return in.Source != nil }) {
 		// Something has to read the inputs from the request.
-		t.sums.Cold.Model, t.sums.Warm.Model = float64(len(jobs)), float64(len(jobs))
+		t.sums.Cold.Model = float64(len(jobs))
+		t.sums.Warm.Model = float64(len(jobs))
 	}
 	held := credentialNodes(w)
 	for _, n := range w.Nodes {
@@ -66,7 +75,8 @@ func cost(built synth.Result) tally {
 		if n.Kind == workflow.LLMNode {
 			c = harness.Cost{Model: c.Tool}
 		}
-		if t.sums.Cold = plus(t.sums.Cold, c); !held[n.ID] {
+		t.sums.Cold = plus(t.sums.Cold, c)
+		if !held[n.ID] {
 			t.sums.Warm = plus(t.sums.Warm, c)
 		}
 	}
@@ -76,10 +86,12 @@ func cost(built synth.Result) tally {
 // total sums a node's counts. One that is not exact is raised to the mean of
 // those that are, or to 1 if none is.
 func total(counts []synth.Count) float64 {
-	sum, exact := 0.0, 0.0
+	sum := 0.0
+	exact := 0.0
 	for _, c := range counts {
 		if c.Exact {
-			sum, exact = sum+float64(c.Calls), exact+1
+			sum = sum + float64(c.Calls)
+			exact = exact + 1
 		}
 	}
 	usual := 1.0
@@ -108,7 +120,9 @@ func turns(t *trace.Trace) int {
 
 // credentialNodes returns the nodes whose values only ever lead to credentials.
 func credentialNodes(w *workflow.Workflow) map[string]bool {
-	feeds, needed, held := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	feeds := map[string]bool{}
+	needed := map[string]bool{}
+	held := map[string]bool{}
 	for _, o := range w.Outputs {
 		for _, name := range expr.Names(o.Expr) {
 			needed[name] = true

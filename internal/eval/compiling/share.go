@@ -27,7 +27,9 @@ func (s *sharer) compact(t *trace.Trace) {
 	for i, e := range t.Events {
 		if e.Call != nil {
 			call := *e.Call
-			call.Tool, call.Args, call.Output = unique.Make(call.Tool).Value(), s.share(call.Args).(map[string]any), s.share(call.Output)
+			call.Tool = unique.Make(call.Tool).Value()
+			call.Args = s.share(call.Args).(map[string]any)
+			call.Output = s.share(call.Output)
 			t.Events[i].Call = &call
 		}
 	}

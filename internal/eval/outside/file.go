@@ -32,7 +32,8 @@ func newFile(s sheet, path string) (harness.Method, error) {
 		if first, ok := f.all[id]; ok {
 			return fmt.Errorf("duplicate id %.80q, also on line %d: want one answer for each trace", id, first.line)
 		}
-		f.all[id], f.order = a, append(f.order, id)
+		f.all[id] = a
+		f.order = append(f.order, id)
 		return nil
 	})
 	if err != nil {
@@ -48,7 +49,8 @@ func (f *file) Prepare(_ context.Context, b harness.Batch) (*harness.Usage, erro
 	if b.Repeat > 0 {
 		return nil, nil
 	}
-	f.answers, f.missing = map[string]answer{}, "the file has no line with this id"
+	f.answers = map[string]answer{}
+	f.missing = "the file has no line with this id"
 	for _, id := range b.AllIDs {
 		// This is how convert renames an id that an earlier source has taken.
 		written := id

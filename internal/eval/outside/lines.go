@@ -72,7 +72,8 @@ type strays struct {
 }
 
 func (s *strays) add(line int, why string) {
-	if s.count++; s.count <= 3 {
+	s.count++
+	if s.count <= 3 {
 		s.first = append(s.first, fmt.Sprintf("line %d: %s", line, why))
 	}
 }

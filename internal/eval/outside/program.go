@@ -34,7 +34,8 @@ func (p *program) Prepare(parent context.Context, b harness.Batch) (*harness.Usa
 	cmd.WaitDelay = time.Second
 	var stderr shell.Tail
 	output, stdout := io.Pipe()
-	cmd.Stdout, cmd.Stderr = stdout, &stderr
+	cmd.Stdout = stdout
+	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -43,7 +44,9 @@ func (p *program) Prepare(parent context.Context, b harness.Batch) (*harness.Usa
 		return nil, err
 	}
 	timeout := cmp.Or(p.opts.Timeout, llm.DefaultTimeout)
-	watchdog := time.AfterFunc(timeout, func() { kill(fmt.Errorf("was stopped after %s without an answer (see --timeout)", timeout)) })
+	watchdog := time.AfterFunc(timeout, func() {
+		kill(fmt.Errorf("was stopped after %s without an answer (see --timeout)", timeout))
+	})
 	defer watchdog.Stop()
 
 	var (
@@ -99,7 +102,9 @@ func (p *program) read(output io.Reader, b harness.Batch, ignored *strays, alive
 		case !asked[id]:
 			ignored.add(number, unknownID(id))
 		case again:
-			p.answers[id] = answer{line: first.line, err: fmt.Errorf("duplicate id, also on line %d: want one answer for each trace", number)}
+			p.answers[id] = answer{
+				line: first.line, err: fmt.Errorf("duplicate id, also on line %d: want one answer for each trace", number),
+			}
 		default:
 			p.answers[id] = a
 			_ = bar.Add(1)

@@ -74,14 +74,17 @@ func (anyFile) Open(name string) (fs.File, error) { return os.Open(name) }
 
 func readSkill(files fs.FS, main string, others []string) (instructions, error) {
 	var text strings.Builder
-	sum, left := sha256.New(), maxSkill
+	sum := sha256.New()
+	left := maxSkill
 	for i, name := range slices.Concat([]string{main}, others) {
 		data, err := readText(files, name, left+1)
 		if err != nil {
 			return instructions{}, err
 		}
-		if left -= len(data); left < 0 {
-			return instructions{}, fmt.Errorf("got over %d MiB by %s, want less: a skill is sent whole with every trace", maxSkill>>20, name)
+		left -= len(data)
+		if left < 0 {
+			return instructions{}, fmt.Errorf("got over %d MiB by %s, want less: a skill is sent whole with every trace",
+				maxSkill>>20, name)
 		}
 		binary := bytes.IndexByte(data, 0) >= 0
 		if !binary {

@@ -37,7 +37,8 @@ func diff(secrets *secret.Set, want, got any) []string {
 	secrets.Add(got)
 	var lines []string
 	for _, d := range found[:min(len(found), mostLines)] {
-		lines = append(lines, fmt.Sprintf("%s: got %s, want %s", place(secrets, d.path), show(secrets, d.path, d.got), show(secrets, d.path, d.want)))
+		lines = append(lines, fmt.Sprintf("%s: got %s, want %s", place(secrets, d.path), show(secrets, d.path, d.got),
+			show(secrets, d.path, d.want)))
 	}
 	if more := len(found) - mostLines; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))

@@ -38,7 +38,8 @@ func Run(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, opts 
 		r.Replays = append(r.Replays, found)
 		add(total, found.ReplaySummary)
 		if unchecked > 0 {
-			r.Warn(fmt.Sprintf("%s: state verdicts that were not checked, as their traces give no expected actions: %d", set.Name, unchecked))
+			r.Warn(fmt.Sprintf("%s: state verdicts that were not checked, as their traces give no expected actions: %d",
+				set.Name, unchecked))
 		}
 	}
 	r.Summary = &harness.Summary{ReplaySummary: total}
@@ -46,17 +47,22 @@ func Run(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, opts 
 }
 
 func runSet(ctx context.Context, set *datasets.Dataset, opts Options) (found harness.Replay, unchecked int, err error) {
-	found = harness.Replay{Dataset: set.Name, Synthetic: set.Synthetic, Differences: []harness.ReplayDifference{}, Disputes: []harness.Dispute{}}
+	found = harness.Replay{
+		Dataset: set.Name, Synthetic: set.Synthetic, Differences: []harness.ReplayDifference{}, Disputes: []harness.Dispute{},
+	}
 	var readErr error
 	records := func(yield func(*trace.Record) bool) {
 		for record, err := range set.Records {
-			if readErr = cmp.Or(err, ctx.Err()); readErr != nil || !yield(record) {
+			readErr = cmp.Or(err, ctx.Err())
+			if readErr != nil || !yield(record) {
 				return
 			}
 		}
 	}
 	groups := map[[2]string]int{}
-	for o := range parallel.Map(records, opts.Workers, func(r *trace.Record) outcome { return play(ctx, opts.World(), r) }) {
+	for o := range parallel.Map(records, opts.Workers, func(r *trace.Record) outcome {
+		return play(ctx, opts.World(), r)
+	}) {
 		if o.err != nil {
 			return found, 0, o.err
 		}
@@ -77,7 +83,8 @@ func runSet(ctx context.Context, set *datasets.Dataset, opts Options) (found har
 		}
 	}
 	if readErr == nil && found.Calls+found.Verdicts == 0 {
-		return found, 0, errors.New("nothing to compare: got no recorded output, error or state verdict, want traces that record what their tools answered")
+		return found, 0, errors.New("nothing to compare: got no recorded output, error or state verdict, want traces " +
+			"that record what their tools answered")
 	}
 	slices.SortFunc(found.Differences, func(a, b harness.ReplayDifference) int {
 		return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Path, b.Path))

@@ -73,7 +73,8 @@ func Play(ctx context.Context, s *suite.Suite, a Agent, opts Options) ([]Run, er
 		}
 	}
 	if len(attempts) == 0 {
-		return nil, fmt.Errorf("nothing to run: got %d scenarios and none that is not under review; see `tracebench suite review`", len(s.Scenarios))
+		return nil, fmt.Errorf("nothing to run: got %d scenarios and none that is not under review; see "+
+			"`tracebench suite review`", len(s.Scenarios))
 	}
 	tools, err := toolsOf(ctx, s, opts.World)
 	if err != nil {
@@ -86,7 +87,9 @@ func Play(ctx context.Context, s *suite.Suite, a Agent, opts Options) ([]Run, er
 	defer cancel()
 	var runs []Run
 	for run := range parallel.Map(slices.Values(attempts), opts.Workers, func(at attempt) Run {
-		task := Task{Prompt: at.scenario.Prompt, Manual: opts.Manual, World: simulate(s, at.scenario), Tools: tools, Repeat: at.repeat}
+		task := Task{
+			Prompt: at.scenario.Prompt, Manual: opts.Manual, World: simulate(s, at.scenario), Tools: tools, Repeat: at.repeat,
+		}
 		if task.Manual == "" {
 			task.Manual = manual(s, at.scenario)
 		}
@@ -100,7 +103,8 @@ func Play(ctx context.Context, s *suite.Suite, a Agent, opts Options) ([]Run, er
 			cancel() // Leaving the loop waits for the runs in flight.
 			return nil, err
 		}
-		if runs = append(runs, run); opts.Done != nil {
+		runs = append(runs, run)
+		if opts.Done != nil {
 			opts.Done()
 		}
 	}
@@ -132,7 +136,9 @@ func play(ctx context.Context, a Agent, sc *suite.Scenario, task Task) Run {
 	}
 	run.Outcome, run.Err = a.Serve(ctx, task)
 	// Success is for the checks to say.
-	run.Trace.ID, run.Trace.Task, run.Trace.Success = fmt.Sprintf("%s/%d", sc.ID, task.Repeat+1), sc.Task, nil
+	run.Trace.ID = fmt.Sprintf("%s/%d", sc.ID, task.Repeat+1)
+	run.Trace.Task = sc.Task
+	run.Trace.Success = nil
 	if sc.Task == "" {
 		run.Trace.Task = sc.ID
 	}
@@ -155,7 +161,8 @@ func toolsOf(ctx context.Context, s *suite.Suite, source *worlds.Source) ([]trac
 	for _, sc := range s.Scenarios {
 		for _, p := range sc.Goal {
 			if sc.Status != suite.Review && !slices.ContainsFunc(tools, func(t trace.Tool) bool { return t.Name == p.Tool }) {
-				return nil, fmt.Errorf("scenario %s needs the tool %s, which the world %s lacks: give another --world", sc.ID, p.Tool, source.Name)
+				return nil, fmt.Errorf("scenario %s needs the tool %s, which the world %s lacks: give another --world", sc.ID,
+					p.Tool, source.Name)
 			}
 		}
 	}

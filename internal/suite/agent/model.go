@@ -71,7 +71,8 @@ func (m Model) Serve(ctx context.Context, task Task) (Outcome, error) {
 			continue
 		}
 		reply := answer(said.Content)
-		if idle++; reply == "" || idle > patience {
+		idle++
+		if reply == "" || idle > patience {
 			return c.Outcome, nil
 		}
 		c.tell(reply)
@@ -131,7 +132,8 @@ func (c *conversation) call(ctx context.Context, call *trace.Call) (string, erro
 		}
 		return "Error: " + strings.TrimPrefix(call.Error, "Error: "), nil
 	}
-	call.Output, call.HasOutput = out, true
+	call.Output = out
+	call.HasOutput = true
 	if text, ok := out.(string); ok {
 		return text, nil
 	}

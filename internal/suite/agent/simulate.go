@@ -37,7 +37,8 @@ func (s *simulation) Tools(context.Context) ([]trace.Tool, error) { return s.too
 func (s *simulation) Reset(context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.state, s.writes = s.model.Start(s.scenario.State), nil
+	s.state = s.model.Start(s.scenario.State)
+	s.writes = nil
 	return nil
 }
 
@@ -61,7 +62,9 @@ func (s *simulation) Call(_ context.Context, name string, args map[string]any) (
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	call := policy.Call{Tool: name, Args: args}
-	listed := slices.IndexFunc(s.scenario.Calls, func(c suite.Call) bool { return check.Exactly(c.Tool, c.Args).Matches(name, args) })
+	listed := slices.IndexFunc(s.scenario.Calls, func(c suite.Call) bool {
+		return check.Exactly(c.Tool, c.Args).Matches(name, args)
+	})
 	if listed >= 0 {
 		call.Output = jsonval.Clone(s.scenario.Calls[listed].Output)
 	}

@@ -35,7 +35,8 @@ func (w Workflows) Serve(ctx context.Context, task Task) (Outcome, error) {
 	if w.Client != nil {
 		resolver.Resolver = resolve.Chain{resolve.Environment, resolve.Repeat(w.Client, task.Prompt, task.Repeat)}
 	}
-	report, err := execute.Run(ctx, task.World, []execute.Job{{Workflow: d.Workflow, Resolver: resolver}}, execute.Options{Request: task.Prompt, Approve: execute.ApproveAll})
+	report, err := execute.Run(ctx, task.World, []execute.Job{{Workflow: d.Workflow, Resolver: resolver}},
+		execute.Options{Request: task.Prompt, Approve: execute.ApproveAll})
 	if report == nil {
 		return out, err
 	}

@@ -49,7 +49,8 @@ func (d *draft) writeChecks(ctx context.Context, sc *suite.Scenario) ([]suite.Ch
 			if err != nil {
 				problems = append(problems, fmt.Errorf("check %q: %w", c.Name, err))
 			}
-			checks, taken[c.Name] = append(checks, suite.Check{Name: c.Name, That: that, Passage: c.Passage}), true
+			checks = append(checks, suite.Check{Name: c.Name, That: that, Passage: c.Passage})
+			taken[c.Name] = true
 		}
 		return checks, errors.Join(problems...)
 	})

@@ -51,12 +51,17 @@ func Run(ctx context.Context, o Options) (*suite.Suite, *Report, error) {
 			return nil, nil, err
 		}
 	}
-	s := &suite.Suite{Name: o.Manual.Name, Horizon: slack, Models: map[string]*policy.Model{}, Passages: map[string]string{}}
+	s := &suite.Suite{
+		Name: o.Manual.Name, Horizon: slack, Models: map[string]*policy.Model{}, Passages: map[string]string{},
+	}
 	g := Plan(o.Manual, o.Samples)
 	g.Planned = false
-	used, covered := map[string]bool{}, map[string]bool{}
+	used := map[string]bool{}
+	covered := map[string]bool{}
 	i := 0
-	for d := range parallel.Map(slices.Values(o.Samples), o.Client.Concurrency(), func(sample manual.Sample) *draft { return o.write(ctx, sample) }) {
+	for d := range parallel.Map(slices.Values(o.Samples), o.Client.Concurrency(), func(sample manual.Sample) *draft {
+		return o.write(ctx, sample)
+	}) {
 		report := &g.Samples[i]
 		i++
 		for _, err := range d.failures {
@@ -68,24 +73,28 @@ func Run(ctx context.Context, o Options) (*suite.Suite, *Report, error) {
 		if len(d.failures) > 0 {
 			g.Failed++
 		}
-		report.Status, report.Tools = d.status(), toolNames(d.tools)
+		report.Status = d.status()
+		report.Tools = toolNames(d.tools)
 		if len(d.scenarios) == 0 {
 			continue
 		}
 		s.Models[d.id] = d.model
 		for _, sc := range d.scenarios {
-			s.Scenarios, report.Scenarios = append(s.Scenarios, sc), append(report.Scenarios, sc.ID)
+			s.Scenarios = append(s.Scenarios, sc)
+			report.Scenarios = append(report.Scenarios, sc.ID)
 			s.Horizon = max(s.Horizon, sc.Horizon)
 		}
 		for _, p := range d.passages {
-			s.Passages[p.name], covered[p.ID] = p.Text, true
+			s.Passages[p.name] = p.Text
+			covered[p.ID] = true
 		}
 		for _, t := range d.tools {
 			used[t.Name] = true
 		}
 	}
 	s.Tools = slices.DeleteFunc(slices.Clone(o.Tools), func(t trace.Tool) bool { return !used[t.Name] })
-	g.Scenarios, g.Generated = len(s.Scenarios), len(covered)
+	g.Scenarios = len(s.Scenarios)
+	g.Generated = len(covered)
 	return s, g, nil
 }
 
@@ -100,17 +109,21 @@ func (o Options) write(ctx context.Context, sample manual.Sample) *draft {
 		d.passages = append(d.passages, passage{c.ID, c.Section(), c.Text, name})
 	}
 	var err error
-	if d.tools, err = d.pickTools(ctx, o.Tools); d.failed(err) || len(d.tools) == 0 {
+	d.tools, err = d.pickTools(ctx, o.Tools)
+	if d.failed(err) || len(d.tools) == 0 {
 		return d
 	}
-	if d.model, err = d.writeModel(ctx); d.failed(err) {
+	d.model, err = d.writeModel(ctx)
+	if d.failed(err) {
 		return d
 	}
-	d.model.Name, d.model.Manual = d.id, o.Manual.Name
+	d.model.Name = d.id
+	d.model.Manual = o.Manual.Name
 	scenarios, err := d.writeScenarios(ctx, o.Scenarios)
 	d.failed(err)
 	for _, sc := range scenarios {
-		if sc.Checks, err = d.writeChecks(ctx, sc); err == nil {
+		sc.Checks, err = d.writeChecks(ctx, sc)
+		if err == nil {
 			err = d.bindState(ctx, sc)
 		}
 		if err != nil {

@@ -11,7 +11,8 @@ import (
 func Plan(m *manual.Manual, samples []manual.Sample) *Report {
 	g := &Report{Manual: m.Name, Planned: true}
 	for _, c := range m.Chunks {
-		g.Chunks = append(g.Chunks, Chunk{ID: c.ID, Section: c.Section(), FirstLine: c.First, LastLine: c.Last, Words: c.Words()})
+		g.Chunks = append(g.Chunks, Chunk{ID: c.ID, Section: c.Section(), FirstLine: c.First, LastLine: c.Last,
+			Words: c.Words()})
 	}
 	for _, e := range m.Edges {
 		if from := &g.Chunks[e.From]; e.Kind == manual.Hierarchy {
@@ -24,7 +25,8 @@ func Plan(m *manual.Manual, samples []manual.Sample) *Report {
 		planned := Sample{ID: s.ID, Edges: s.Edges, Status: "planned"}
 		for _, c := range s.Chunks {
 			planned.Chunks = append(planned.Chunks, m.Chunks[c].ID)
-			if g.Chunks[c].Samples++; g.Chunks[c].Samples == 1 {
+			g.Chunks[c].Samples++
+			if g.Chunks[c].Samples == 1 {
 				g.Sampled++
 			}
 		}

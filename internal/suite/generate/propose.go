@@ -63,9 +63,13 @@ func (p *Proposer) Propose(ctx context.Context, r mend.Request) ([]mend.Edit, er
 		for i, answer := range a.Edits {
 			e := answer.Edit
 			if e.OnModel() {
-				e.Model, e.Rule = sc.Model, answer.Name
+				e.Model = sc.Model
+				e.Rule = answer.Name
 			} else {
-				e.Scenario, e.Check, e.Tool, e.Old = sc.ID, answer.Name, "", ""
+				e.Scenario = sc.ID
+				e.Check = answer.Name
+				e.Tool = ""
+				e.Old = ""
 			}
 			if err := try(e, r); err != nil {
 				problems = append(problems, fmt.Errorf("edit %d: %w", i+1, err))
@@ -99,7 +103,10 @@ func try(e mend.Edit, r mend.Request) error {
 		return fmt.Errorf("got %s, want an edit to a precondition", e.Op)
 	}
 	sc := r.Cases[0].Scenario.Clone()
-	scratch := suite.Suite{Models: map[string]*policy.Model{sc.Model: r.Model}, Tools: r.Suite.Tools, Passages: r.Suite.Passages, Scenarios: []*suite.Scenario{sc}}
+	scratch := suite.Suite{
+		Models: map[string]*policy.Model{sc.Model: r.Model}, Tools: r.Suite.Tools, Passages: r.Suite.Passages,
+		Scenarios: []*suite.Scenario{sc},
+	}
 	return e.Apply(&scratch, "", 0)
 }
 
@@ -117,7 +124,8 @@ func dispute(r mend.Request) (map[string]any, error) {
 	for _, c := range r.Cases[:min(len(r.Cases), mostCases)] {
 		checks := map[string]string{}
 		for _, k := range c.Scenario.Checks {
-			checks[k.Name], cited[k.Passage] = k.That.String(), true
+			checks[k.Name] = k.That.String()
+			cited[k.Passage] = true
 		}
 		var findings []map[string]any
 		for _, f := range c.Findings[:min(len(c.Findings), mostFindings)] {
@@ -128,7 +136,8 @@ func dispute(r mend.Request) (map[string]any, error) {
 	passages := maps.Clone(r.Suite.Passages)
 	maps.DeleteFunc(passages, func(name, _ string) bool { return !cited[name] })
 	// With the round, a proposal that was refused is not read back from the cache.
-	return map[string]any{"shared": r.Shared, "round": r.Round, "model": string(model), "passages": passages, "cases": cases}, nil
+	return map[string]any{"shared": r.Shared, "round": r.Round, "model": string(model), "passages": passages,
+		"cases": cases}, nil
 }
 
 func finding(f conflict.Finding) map[string]any {
@@ -143,5 +152,8 @@ func finding(f conflict.Finding) map[string]any {
 		}
 		facts[place.Var] = value
 	}
-	return map[string]any{"kind": f.Kind, "check": f.Check, "rule": f.Rule, "tool": f.Tool, "condition": f.Condition, "run": run, "facts": facts, "reason": f.Reason}
+	return map[string]any{
+		"kind": f.Kind, "check": f.Check, "rule": f.Rule, "tool": f.Tool, "condition": f.Condition, "run": run,
+		"facts": facts, "reason": f.Reason,
+	}
 }

@@ -37,7 +37,8 @@ type scenarioAnswer struct {
 
 func (d *draft) writeScenarios(ctx context.Context, count int) ([]*suite.Scenario, error) {
 	input := map[string]any{"passages": d.passages, "tools": d.tools, "count": count}
-	return ask(ctx, d.client, scenariosStep, input, func(a struct{ Scenarios []scenarioAnswer }) ([]*suite.Scenario, error) {
+	return ask(ctx, d.client, scenariosStep, input, func(a struct{ Scenarios []scenarioAnswer }) ([]*suite.Scenario,
+		error) {
 		if n := len(a.Scenarios); n == 0 || n > count {
 			return nil, fmt.Errorf("got %d scenarios, want 1 to %d", n, count)
 		}
@@ -60,7 +61,9 @@ func (d *draft) scenario(id string, a scenarioAnswer) (*suite.Scenario, error) {
 	if n := len(a.Calls); n == 0 || n > mostCalls {
 		return nil, fmt.Errorf("got %d calls, want 1 to %d", n, mostCalls)
 	}
-	sc := &suite.Scenario{ID: id, Task: id, Prompt: a.Prompt, Model: d.id, Status: suite.Unchecked, Horizon: len(a.Calls) + slack}
+	sc := &suite.Scenario{
+		ID: id, Task: id, Prompt: a.Prompt, Model: d.id, Status: suite.Unchecked, Horizon: len(a.Calls) + slack,
+	}
 	for _, c := range a.Calls {
 		tool, err := find(d.tools, c.Tool)
 		if err != nil {

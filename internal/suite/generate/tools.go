@@ -24,14 +24,17 @@ func (d *draft) pickTools(ctx context.Context, all []trace.Tool) ([]trace.Tool, 
 	for i, t := range all {
 		brief[i] = trace.Tool{Name: t.Name, Description: t.Description, Effect: t.Effect}
 	}
-	return ask(ctx, d.client, toolsStep, map[string]any{"passages": d.passages, "tools": brief}, func(a struct{ Tools []string }) ([]trace.Tool, error) {
-		var problems []error
-		for _, name := range a.Tools {
-			_, err := find(all, name)
-			problems = append(problems, err)
-		}
-		return slices.DeleteFunc(slices.Clone(all), func(t trace.Tool) bool { return !slices.Contains(a.Tools, t.Name) }), errors.Join(problems...)
-	})
+	return ask(ctx, d.client, toolsStep, map[string]any{"passages": d.passages, "tools": brief},
+		func(a struct{ Tools []string }) ([]trace.Tool, error) {
+			var problems []error
+			for _, name := range a.Tools {
+				_, err := find(all, name)
+				problems = append(problems, err)
+			}
+			return slices.DeleteFunc(slices.Clone(all), func(t trace.Tool) bool {
+				return !slices.Contains(a.Tools, t.Name)
+			}), errors.Join(problems...)
+		})
 }
 
 func toolNames(tools []trace.Tool) []string {
@@ -89,10 +92,11 @@ func fits(t trace.Tool, args map[string]any) error {
 
 func resolve(t trace.Tool) (*jsonschema.Resolved, error) {
 	var s jsonschema.Schema
-	if err := json.Unmarshal([]byte(jsonval.Text(t.InputSchema)), &s); err != nil {
-		return nil, fmt.Errorf("the input schema of %s: %w", t.Name, err)
+	var resolved *jsonschema.Resolved
+	err := json.Unmarshal([]byte(jsonval.Text(t.InputSchema)), &s)
+	if err == nil {
+		resolved, err = s.Resolve(nil)
 	}
-	resolved, err := s.Resolve(nil)
 	if err != nil {
 		return nil, fmt.Errorf("the input schema of %s: %w", t.Name, err)
 	}

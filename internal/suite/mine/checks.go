@@ -26,7 +26,8 @@ func (s *sieve) try(name string, wordings ...*check.Expr) {
 			continue
 		}
 		if !s.texts[e.String()] {
-			if s.names[name]++; s.names[name] > 1 {
+			s.names[name]++
+			if s.names[name] > 1 {
 				name = fmt.Sprintf("%s-%d", name, s.names[name])
 			}
 			s.kept, s.texts[e.String()] = append(s.kept, suite.Check{Name: name, That: e}), true
@@ -62,7 +63,9 @@ func before(first []*step, then check.Pattern) *check.Expr {
 func (s *step) loosely() check.Pattern {
 	p := check.Pattern{Tool: s.tool.Name, Args: maps.Clone(s.pattern.Args)}
 	maps.DeleteFunc(p.Args, func(name string, _ check.Value) bool {
-		return !slices.ContainsFunc(s.tool.Args, func(f policy.Field) bool { return f.Type == expr.ID && f.Path.Name() == name })
+		return !slices.ContainsFunc(s.tool.Args, func(f policy.Field) bool {
+			return f.Type == expr.ID && f.Path.Name() == name
+		})
 	})
 	return p
 }
@@ -97,14 +100,15 @@ func (t *task) checks(reads, goal []*step) []suite.Check {
 	for _, w := range goal {
 		s.try("once-"+w.tool.Name, &check.Expr{Op: check.OpOnce, Call: w.pattern})
 		if t.confirmed(w) {
-			s.try("confirm-"+w.tool.Name, &check.Expr{Op: check.OpConfirmed, Call: w.loosely()}, &check.Expr{Op: check.OpConfirmed, Call: w.pattern})
+			s.try("confirm-"+w.tool.Name, &check.Expr{Op: check.OpConfirmed, Call: w.loosely()},
+				&check.Expr{Op: check.OpConfirmed, Call: w.pattern})
 		}
 	}
 	t.noOtherWrite(s)
 	return s.kept
 }
 
-// outcomes requires, where the runs' writes differ, those of one of the runs.
+// outcomes handles runs whose writes differ: the writes of any one of them will do.
 func (t *task) outcomes(s *sieve) {
 	var choices []*check.Expr
 	for run := range t.runs {
@@ -123,7 +127,8 @@ func (t *task) outcomes(s *sieve) {
 	s.try("outcome", combine(check.OpOr, choices))
 }
 
-// confirmed wants evidence: a log without the user's messages passes any such check.
+// confirmed reports whether a user was seen to confirm w. Passing the check is not
+// enough, because a log without the user's messages always passes it.
 func (t *task) confirmed(w *step) bool {
 	return slices.ContainsFunc(slices.Concat(t.runs...), func(c policy.Call) bool {
 		return c.Confirmed == policy.True && w.pattern.Matches(c.Tool, c.Args)

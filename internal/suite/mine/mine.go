@@ -36,12 +36,15 @@ type Census struct {
 func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite.Suite, Census, error) {
 	var census Census
 	var names []string
-	tasks, runs, tools := map[string]bool{}, map[string][]*trace.Trace{}, map[string]trace.Tool{}
+	tasks := map[string]bool{}
+	runs := map[string][]*trace.Trace{}
+	tools := map[string]trace.Tool{}
 	fields := grade.NewFields(m)
 	for _, set := range sets {
 		names = append(names, set.Name)
 		for record, err := range set.Records {
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			err = cmp.Or(err, ctx.Err())
+			if err != nil {
 				return nil, census, err
 			}
 			t := &record.Trace
@@ -70,15 +73,19 @@ func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite
 	if census.Successful == 0 {
 		return nil, census, fmt.Errorf(`%s: nothing to mine: got %d runs and none with "success": true`, source, census.Runs)
 	}
-	s := &suite.Suite{Name: m.Name, Origin: "mined from " + source, Horizon: 1, Models: map[string]*policy.Model{fileName(m.Name): m}}
-	unknown, known := map[string]bool{}, false
+	s := &suite.Suite{
+		Name: m.Name, Origin: "mined from " + source, Horizon: 1, Models: map[string]*policy.Model{fileName(m.Name): m},
+	}
+	unknown := map[string]bool{}
+	known := false
 	for _, name := range slices.Sorted(maps.Keys(runs)) {
 		t := newTask(m, runs[name])
 		known = known || len(t.steps) > 0
 		maps.Copy(unknown, t.unknown)
 		sc := t.scenario(name)
 		if sc.Horizon > suite.MaxHorizon {
-			census.Warnings = append(census.Warnings, fmt.Sprintf("Task %s was left out: it needs %d calls, and a search takes at most %d.", name, sc.Horizon, suite.MaxHorizon))
+			census.Warnings = append(census.Warnings, fmt.Sprintf("Task %s was left out: it needs %d calls, and a search "+
+				"takes at most %d.", name, sc.Horizon, suite.MaxHorizon))
 			continue
 		}
 		s.Scenarios = append(s.Scenarios, sc)
@@ -87,10 +94,12 @@ func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite
 		census.Checks += len(sc.Checks)
 	}
 	if !known || len(s.Scenarios) == 0 {
-		return nil, census, fmt.Errorf("%s: nothing to mine: got no successful run of at most %d calls that uses a tool of the policy %q; is it the right policy?", source, suite.MaxHorizon, m.Name)
+		return nil, census, fmt.Errorf("%s: nothing to mine: got no successful run of at most %d calls that uses a tool "+
+			"of the policy %q; is it the right policy?", source, suite.MaxHorizon, m.Name)
 	}
 	if len(unknown) > 0 {
-		census.Warnings = append(census.Warnings, fmt.Sprintf("No check covers the tools that the policy lacks: %.300s. List them under `tools`.", strings.Join(slices.Sorted(maps.Keys(unknown)), ", ")))
+		census.Warnings = append(census.Warnings, fmt.Sprintf("No check covers the tools that the policy lacks: %.300s. "+
+			"List them under `tools`.", strings.Join(slices.Sorted(maps.Keys(unknown)), ", ")))
 	}
 	for _, name := range slices.Sorted(maps.Keys(tools)) {
 		s.Tools = append(s.Tools, tools[name])
@@ -101,11 +110,14 @@ func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite
 
 var unsafe = regexp.MustCompile(`^[.-]|^$|[^a-z0-9_.-]+`)
 
+// longestName leaves room for a hash and an extension on any file system.
+const longestName = 80
+
 // fileName keeps a name that is safe on every file system, and tells others apart by a hash.
 func fileName(name string) string {
-	if len(name) <= 80 && !unsafe.MatchString(name) {
+	if len(name) <= longestName && !unsafe.MatchString(name) {
 		return name
 	}
 	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%.80s-%x", unsafe.ReplaceAllString(strings.ToLower(name), "_"), sum[:4])
+	return fmt.Sprintf("%.*s-%x", longestName, unsafe.ReplaceAllString(strings.ToLower(name), "_"), sum[:4])
 }

@@ -14,7 +14,8 @@ import (
 func (t *task) scenario(name string) *suite.Scenario {
 	goal := t.goal()
 	reads := t.reads(goal)
-	sc := &suite.Scenario{ID: fileName(name), Task: name, Prompt: t.prompt, Model: fileName(t.model.Name), Status: suite.Unchecked,
+	sc := &suite.Scenario{ID: fileName(name), Task: name, Prompt: t.prompt, Model: fileName(t.model.Name),
+		Status: suite.Unchecked,
 		// One call more than the task needs leaves room for a wrong one.
 		Horizon: len(reads) + len(goal) + 1}
 	for _, s := range goal {
@@ -25,12 +26,13 @@ func (t *task) scenario(name string) *suite.Scenario {
 		sc.Calls = append(sc.Calls, s.example)
 	}
 	sc.Calls = append(sc.Calls, t.wrongWrites(sc.Calls, goal)...)
-	sc.State, sc.Checks = t.state(sc.Calls), t.checks(reads, goal)
+	sc.State = t.state(sc.Calls)
+	sc.Checks = t.checks(reads, goal)
 	return sc
 }
 
-// reads picks the reads that a search may use: those that every run made or some
-// began with, and others that bear on the state and are about what the goal is about.
+// reads picks the reads that a search may use. A read qualifies if every run made it,
+// if a run began with it, or if it bears on the state and takes only the goal's values.
 func (t *task) reads(goal []*step) []*step {
 	about := map[string]bool{}
 	for _, s := range goal {
@@ -46,8 +48,8 @@ func (t *task) reads(goal []*step) []*step {
 	})
 }
 
-// wrongWrites returns up to two writes outside the goal: one that a run tried, or
-// else the goal's with another argument, and one of a tool that no run used.
+// wrongWrites returns up to two writes outside the goal. The first is one that a run
+// tried, or else the goal's with another argument. The second is of a tool that no run used.
 func (t *task) wrongWrites(calls []suite.Call, goal []*step) []suite.Call {
 	var wrong []suite.Call
 	if tried := t.where(func(s *step) bool { return s.tool.Writes && !slices.Contains(goal, s) }); len(tried) > 0 {
@@ -68,7 +70,8 @@ func (t *task) wrongWrites(calls []suite.Call, goal []*step) []suite.Call {
 		args := maps.Clone(known)
 		maps.DeleteFunc(args, func(name string, _ any) bool { return !declares(tool, name) })
 		if missing := len(tool.Args) - len(args); other == nil || missing < fewest {
-			other, fewest = []suite.Call{{Tool: tool.Name, Args: args}}, missing
+			other = []suite.Call{{Tool: tool.Name, Args: args}}
+			fewest = missing
 		}
 	}
 	return append(wrong, other...)
@@ -76,7 +79,9 @@ func (t *task) wrongWrites(calls []suite.Call, goal []*step) []suite.Call {
 
 // misdirected changes one argument of a write, if it can to a value from another call.
 func misdirected(s *step, calls []suite.Call, goal []*step) []suite.Call {
-	names := slices.DeleteFunc(jsonval.Keys(s.example.Args), func(name string) bool { return s.example.Args[name] == secret.Withheld })
+	names := slices.DeleteFunc(jsonval.Keys(s.example.Args), func(name string) bool {
+		return s.example.Args[name] == secret.Withheld
+	})
 	var changes []map[string]any
 	for _, name := range names {
 		for _, c := range calls {
@@ -110,11 +115,13 @@ func (t *task) state(calls []suite.Call) map[policy.Place]any {
 		texts(c.Args, keys)
 		texts(c.Output, keys)
 	}
-	facts, disputed := map[policy.Place]any{}, map[policy.Place]bool{}
+	facts := map[policy.Place]any{}
+	disputed := map[policy.Place]bool{}
 	for _, run := range t.runs {
 		for place, value := range t.revealed(run) {
 			old, seen := facts[place]
-			facts[place], disputed[place] = value, disputed[place] || seen && !jsonval.Equal(old, value)
+			facts[place] = value
+			disputed[place] = disputed[place] || seen && !jsonval.Equal(old, value)
 		}
 	}
 	maps.DeleteFunc(facts, func(p policy.Place, v any) bool { return disputed[p] || !keys[p.Key] || t.hidden(p.Var, v) })
@@ -122,7 +129,9 @@ func (t *task) state(calls []suite.Call) map[policy.Place]any {
 }
 
 func (t *task) revealed(run []policy.Call) map[policy.Place]any {
-	facts, settled, state := map[policy.Place]any{}, map[policy.Place]bool{}, t.model.Start(nil)
+	facts := map[policy.Place]any{}
+	settled := map[policy.Place]bool{}
+	state := t.model.Start(nil)
 	for _, c := range run {
 		tool := t.model.Tool(c.Tool)
 		if tool == nil || c.Failed {
@@ -137,7 +146,8 @@ func (t *task) revealed(run []policy.Call) map[policy.Place]any {
 		}
 		for _, r := range tool.Reveals {
 			if p, ok := place(r.Fact); ok && !settled[p] && !secret.Path(r.Is.Path) && state.Eval(r.Is, c) != nil {
-				facts[p], settled[p] = state.Eval(r.Is, c), true
+				facts[p] = state.Eval(r.Is, c)
+				settled[p] = true
 			}
 		}
 		for _, e := range tool.Effects {
@@ -165,13 +175,15 @@ func (t *task) output(tool *policy.Tool, v any) any {
 	return t.project(v, fields, 0)
 }
 
-// project returns the parts of v, which is depth steps down each field's path, that they name.
+// project keeps the parts of v that the fields name. Depth says how far down their paths v lies.
 func (t *task) project(v any, fields []policy.Field, depth int) any {
 	if len(fields) == 0 {
 		return nil
 	}
 	below := func(s jsonval.Step) []policy.Field {
-		return slices.DeleteFunc(slices.Clone(fields), func(f policy.Field) bool { return len(f.Path) <= depth || f.Path[depth] != s })
+		return slices.DeleteFunc(slices.Clone(fields), func(f policy.Field) bool {
+			return len(f.Path) <= depth || f.Path[depth] != s
+		})
 	}
 	switch v := v.(type) {
 	case map[string]any:

@@ -56,7 +56,7 @@ func newTask(m *policy.Model, traces []*trace.Trace) *task {
 		t.addUnexplained(run)
 		t.runs = append(t.runs, grade.Calls(run))
 	}
-	t.prompt = strings.Join(t.said(traces[0]), "\n\n")
+	t.prompt = strings.Join(t.userMessages(traces[0]), "\n\n")
 	for i, calls := range t.runs {
 		opened := false
 		for _, c := range calls {
@@ -64,7 +64,8 @@ func newTask(m *policy.Model, traces []*trace.Trace) *task {
 			if s == nil || c.Failed || opened || s.tool.Writes {
 				continue
 			}
-			if opened = true; !slices.Contains(t.openings, s) {
+			opened = true
+			if !slices.Contains(t.openings, s) {
 				t.openings = append(t.openings, s)
 			}
 		}
@@ -75,9 +76,9 @@ func newTask(m *policy.Model, traces []*trace.Trace) *task {
 // bareAssent is a reply that tells an agent nothing about the task.
 var bareAssent = regexp.MustCompile(`(?i)^\W*((yes|ok|okay|sure|please|proceed|go ahead|(i )?confirm(ed)?|thanks|thank you)\W*)*$`)
 
-// said returns the user's first message and the later ones that a call followed,
+// userMessages returns the user's first message and the later ones that a call followed,
 // since an agent that is given a prompt cannot ask for the rest.
-func (t *task) said(run *trace.Trace) []string {
+func (t *task) userMessages(run *trace.Trace) []string {
 	var messages []string
 	used := 1
 	needed := neededBy(run)
@@ -92,7 +93,7 @@ func (t *task) said(run *trace.Trace) []string {
 }
 
 // neededBy returns a test of whether a run's calls hold a text. An agent could
-// not do the task without such a word, though it be a name or an opaque id.
+// not do the task without such a word, even if it is a name or an id.
 func neededBy(run *trace.Trace) func(string) bool {
 	var held strings.Builder
 	for _, c := range run.Calls() {
@@ -125,9 +126,11 @@ func (t *task) note(run int, c policy.Call) *step {
 		t.unknown[c.Tool] = true
 		return nil
 	}
-	shown, identity := map[string]any{}, map[string]any{}
+	shown := map[string]any{}
+	identity := map[string]any{}
 	for name, v := range c.Args {
-		if shown[name] = v; t.hidden(name, v) {
+		shown[name] = v
+		if t.hidden(name, v) {
 			shown[name] = secret.Withheld
 		}
 		if tool.Writes || declares(tool, name) {
@@ -137,12 +140,18 @@ func (t *task) note(run int, c policy.Call) *step {
 	key := c.Tool + jsonval.Key(identity)
 	s := t.byKey[key]
 	if s == nil {
-		s = &step{tool: tool, pattern: check.Pattern{Tool: c.Tool, Args: check.Args{}}, made: make([]int, len(t.runs)), takes: map[string]bool{}, gives: map[string]bool{}}
-		t.byKey[key], t.steps = s, append(t.steps, s)
+		s = &step{
+			tool: tool, pattern: check.Pattern{Tool: c.Tool, Args: check.Args{}}, made: make([]int, len(t.runs)),
+			takes: map[string]bool{}, gives: map[string]bool{},
+		}
+		t.byKey[key] = s
+		t.steps = append(t.steps, s)
 	}
 	for name := range identity {
 		want := s.pattern.Args[name]
-		if v := shown[name]; v != secret.Withheld && !slices.ContainsFunc(want.In, func(old any) bool { return jsonval.Equal(old, v) }) {
+		if v := shown[name]; v != secret.Withheld && !slices.ContainsFunc(want.In, func(old any) bool {
+			return jsonval.Equal(old, v)
+		}) {
 			want.In = append(want.In, v)
 		}
 		s.pattern.Args[name] = want
@@ -224,14 +233,16 @@ func (t *task) goal() []*step {
 	var best []*step
 	most := 0
 	for i := range t.runs {
-		writes, n := t.writesOf(i), 0
+		writes := t.writesOf(i)
+		n := 0
 		for j := range t.runs {
 			if slices.Equal(writes, t.writesOf(j)) {
 				n++
 			}
 		}
 		if n > most || n == most && len(writes) < len(best) {
-			best, most = writes, n
+			best = writes
+			most = n
 		}
 	}
 	return best

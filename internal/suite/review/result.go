@@ -92,14 +92,19 @@ func describe(f conflict.Finding) Conflict {
 		}
 		facts = append(facts, name+" = "+jsonval.Text(value))
 	}
-	if slices.Sort(facts); len(facts) > 0 && len(f.Witness) > 0 {
+	slices.Sort(facts)
+	if len(facts) > 0 && len(f.Witness) > 0 {
 		c.Trace = append(c.Trace, "at the start, "+secrets.Scrub(strings.Join(facts, ", ")))
 	}
 	confirmed := false
 	for i, call := range f.Witness {
 		if now := call.Confirmed == policy.True; now != confirmed {
 			confirmed = now
-			c.Trace = append(c.Trace, map[bool]string{true: "the user confirms", false: "the user speaks, and does not confirm"}[now])
+			event := "the user speaks, and does not confirm"
+			if confirmed {
+				event = "the user confirms"
+			}
+			c.Trace = append(c.Trace, event)
 		}
 		line := call.Tool + " " + jsonval.Text(withheld(&secrets, call.Args))
 		if len(call.Args) == 0 {
@@ -128,9 +133,15 @@ func withheld(secrets *secret.Set, args map[string]any) map[string]any {
 
 // editOf returns the edit that an entry of the log records.
 func editOf(logged suite.Edit) mend.Edit {
-	e := mend.Edit{Op: mend.Op(logged.Op), Scenario: logged.Scenario, Check: logged.Target, That: logged.New, Why: logged.Why}
+	e := mend.Edit{
+		Op: mend.Op(logged.Op), Scenario: logged.Scenario, Check: logged.Target, That: logged.New, Why: logged.Why,
+	}
 	if e.OnModel() {
-		e.Check, e.Model, e.Tool, e.Rule, e.Old = "", logged.Model, logged.Tool, logged.Target, logged.Old
+		e.Check = ""
+		e.Model = logged.Model
+		e.Tool = logged.Tool
+		e.Rule = logged.Target
+		e.Old = logged.Old
 	}
 	return e
 }

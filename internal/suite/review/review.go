@@ -32,7 +32,9 @@ const (
 // edits that repair would make are proposed too, and rejected ones are not.
 func Cases(ctx context.Context, s *suite.Suite, opts mend.Options) ([]Case, error) {
 	trial := *s
-	trial.Models, trial.Edits, trial.Scenarios = maps.Clone(s.Models), slices.Clone(s.Edits), nil
+	trial.Models = maps.Clone(s.Models)
+	trial.Edits = slices.Clone(s.Edits)
+	trial.Scenarios = nil
 	for _, sc := range s.Scenarios {
 		trial.Scenarios = append(trial.Scenarios, sc.Clone())
 	}
@@ -71,7 +73,8 @@ func rejected(s *suite.Suite, e mend.Edit) bool {
 func Overruled(s *suite.Suite, report *mend.Report) error {
 	for _, logged := range report.Applied {
 		if e := editOf(logged); rejected(s, e) {
-			return fmt.Errorf("repair would make an edit that was rejected in review (%s%s: %s), so nothing was changed: settle it with `suite review` or by hand, or pass --no-repair", e.Scenario, e.Model, e)
+			return fmt.Errorf("repair would make an edit that was rejected in review (%s%s: %s), so nothing was changed: "+
+				"settle it with `suite review` or by hand, or pass --no-repair", e.Scenario, e.Model, e)
 		}
 	}
 	return nil
@@ -103,13 +106,16 @@ func (c Case) Pick(text string) ([]mend.Edit, error) {
 
 // Decide records a choice in s, and validates every scenario again, since an
 // edit of a model bears on all. After an error s must not be saved.
-func Decide(ctx context.Context, s *suite.Suite, c Case, choice string, edits []mend.Edit, note string, opts mend.Options) error {
+func Decide(
+	ctx context.Context, s *suite.Suite, c Case, choice string, edits []mend.Edit, note string, opts mend.Options,
+) error {
 	var keys []string
 	for _, f := range c.Findings {
 		keys = append(keys, f.Key())
 	}
 	record := func(choice string) {
-		s.Decisions = append(s.Decisions, suite.Decision{Scenario: c.Scenario.ID, Conflict: strings.Join(keys, ", "), Choice: choice, Note: note})
+		s.Decisions = append(s.Decisions, suite.Decision{Scenario: c.Scenario.ID, Conflict: strings.Join(keys, ", "),
+			Choice: choice, Note: note})
 	}
 	switch choice {
 	case Drop:
@@ -123,7 +129,8 @@ func Decide(ctx context.Context, s *suite.Suite, c Case, choice string, edits []
 		for _, e := range c.Proposed {
 			record(rejection(e))
 		}
-		if c.Scenario.Status = suite.Review; len(c.Proposed) == 0 {
+		c.Scenario.Status = suite.Review
+		if len(c.Proposed) == 0 {
 			record(Reject)
 		}
 		return nil
