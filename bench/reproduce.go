@@ -1,5 +1,10 @@
 // Package bench holds the experiments: each table's recipe, beside the figures
 // that TraceCompiler (El Yadouni and Li, arXiv:2608.02680) published for it.
+// It also names the built-in methods:
+//
+//	method, err := bench.Method("adjacency", bench.MethodOptions{})
+//
+// It may import both halves.
 package bench
 
 import (

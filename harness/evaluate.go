@@ -43,7 +43,7 @@ type Options struct {
 // unanswered: see [Score].
 func Evaluate(ctx context.Context, sets []*datasets.Dataset, methods []Method, opts Options) (*Result, error) {
 	var err error
-	if opts.Unit, err = ParseUnit(string(opts.Unit)); err != nil {
+	if opts.Unit, err = parseUnit(string(opts.Unit)); err != nil {
 		return nil, err
 	}
 	if err := checkNames("data set", sets, func(d *datasets.Dataset) string { return d.Name }); err != nil {

@@ -1,4 +1,9 @@
-// Package harness scores methods that recover dependencies from traces.
+// Package harness scores methods that recover dependencies from traces, and
+// compares and gates results. A [Result] holds what any command found.
+//
+//	result, err := harness.Evaluate(ctx, sets, methods, harness.Options{})
+//
+// It may import the product, whose reports a result holds as they are. The product never imports it.
 package harness
 
 import (

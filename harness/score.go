@@ -17,8 +17,8 @@ const (
 	ByTool Unit = "tool"
 )
 
-// ParseUnit returns the named unit. The empty name means [ByCall].
-func ParseUnit(name string) (Unit, error) {
+// parseUnit returns the named unit. The empty name means [ByCall].
+func parseUnit(name string) (Unit, error) {
 	switch u := Unit(name); u {
 	case "":
 		return ByCall, nil

@@ -1,8 +1,10 @@
 // Package reports renders a result. It computes nothing: every figure it
 // prints is in the result.
 //
+//	err := reports.Render(os.Stdout, result, "markdown")
+//
 // A result is first laid out as tables and notes, with a file for each kind of
-// section, and a file for each format then writes those.
+// section, and a file for each format then writes those. It may import harness and the product.
 package reports
 
 import (

@@ -1,5 +1,8 @@
 // Package cli is the command line. A command turns flags into one call, and
-// its result into output and an exit status.
+// its result into output and an exit status. For example, grade.go opens the
+// sources, calls grading.Policy and emits the result.
+//
+// It may import both halves, and only main imports it.
 package cli
 
 import (

@@ -1,5 +1,10 @@
 // Package compiler turns agent traces into workflows, one for each recurring
 // intent. It needs no model, and knows no corpus or tool by name.
+//
+//	build, err := compiler.Compile(ctx, traces, nil, compiler.Options{})
+//	workflows := build.Workflows()
+//
+// It may import workflow, runtime and the shared packages, and nothing of the harness.
 package compiler
 
 import (

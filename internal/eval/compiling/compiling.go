@@ -75,7 +75,8 @@ func Pool(
 				origin.Actions = r.Key.Actions
 			}
 			shared.compact(&t)
-			traces, origins[&t] = append(traces, &t), origin
+			traces = append(traces, &t)
+			origins[&t] = origin
 			uses[t.ID]++
 		}
 		warning := fmt.Sprintf("runs that ended in an outage, left out: %d", outages)

@@ -51,8 +51,8 @@ func cost(built synth.Result) tally {
 	counts := map[string][]synth.Count{}
 	for i, j := range jobs {
 		parts := float64(j.Parts)
-		t.sums.Before = plus(t.sums.Before, harness.Cost{Tool: float64(len(j.Run.Calls)) / parts,
-			Model: float64(turns(j.Run.Trace)) / parts})
+		recorded := harness.Cost{Tool: float64(len(j.Run.Calls)) / parts, Model: float64(turns(j.Run.Trace)) / parts}
+		t.sums.Before = plus(t.sums.Before, recorded)
 		imputed := false
 		for k, c := range built.Counts[i] {
 			if n := sorted[k]; n.Kind == workflow.ToolNode || n.Kind == workflow.LLMNode {
@@ -90,8 +90,8 @@ func total(counts []synth.Count) float64 {
 	exact := 0.0
 	for _, c := range counts {
 		if c.Exact {
-			sum = sum + float64(c.Calls)
-			exact = exact + 1
+			sum += float64(c.Calls)
+			exact++
 		}
 	}
 	usual := 1.0

@@ -51,9 +51,9 @@ func right(id string) string { return `{"id":"` + id + `","edges":[[0,1]]}` + "\
 
 // The Go example always runs, and the Python one wherever Python does.
 func TestTheExamplePrograms(t *testing.T) {
-	commands := []string{"go run ../../examples/last_output.go"}
+	commands := []string{"go run ../../../examples/last_output.go"}
 	if exec.CommandContext(t.Context(), "python3", "--version").Run() == nil {
-		commands = append(commands, "python3 ../../examples/last_output.py")
+		commands = append(commands, "python3 ../../../examples/last_output.py")
 	}
 	for _, command := range commands {
 		s := evaluate(t, "exec:"+command, Options{}, corpus(t, "d", 3, 0)).Scores[0]

@@ -48,7 +48,8 @@ func Run(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, opts 
 
 func runSet(ctx context.Context, set *datasets.Dataset, opts Options) (found harness.Replay, unchecked int, err error) {
 	found = harness.Replay{
-		Dataset: set.Name, Synthetic: set.Synthetic, Differences: []harness.ReplayDifference{}, Disputes: []harness.Dispute{},
+		Dataset: set.Name, Synthetic: set.Synthetic,
+		Differences: []harness.ReplayDifference{}, Disputes: []harness.Dispute{},
 	}
 	var readErr error
 	records := func(yield func(*trace.Record) bool) {
@@ -60,9 +61,8 @@ func runSet(ctx context.Context, set *datasets.Dataset, opts Options) (found har
 		}
 	}
 	groups := map[[2]string]int{}
-	for o := range parallel.Map(records, opts.Workers, func(r *trace.Record) outcome {
-		return play(ctx, opts.World(), r)
-	}) {
+	playOne := func(r *trace.Record) outcome { return play(ctx, opts.World(), r) }
+	for o := range parallel.Map(records, opts.Workers, playOne) {
 		if o.err != nil {
 			return found, 0, o.err
 		}

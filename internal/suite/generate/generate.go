@@ -59,9 +59,8 @@ func Run(ctx context.Context, o Options) (*suite.Suite, *Report, error) {
 	used := map[string]bool{}
 	covered := map[string]bool{}
 	i := 0
-	for d := range parallel.Map(slices.Values(o.Samples), o.Client.Concurrency(), func(sample manual.Sample) *draft {
-		return o.write(ctx, sample)
-	}) {
+	write := func(sample manual.Sample) *draft { return o.write(ctx, sample) }
+	for d := range parallel.Map(slices.Values(o.Samples), o.Client.Concurrency(), write) {
 		report := &g.Samples[i]
 		i++
 		for _, err := range d.failures {

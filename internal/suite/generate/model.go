@@ -52,29 +52,29 @@ List every given tool and no other, with "writes: true" if it changes the world.
 
 // writeModel sees the manual and the tools, and no scenario or check.
 func (d *draft) writeModel(ctx context.Context) (*policy.Model, error) {
-	return ask(ctx, d.client, modelStep, map[string]any{"passages": d.passages, "tools": d.tools},
-		func(a struct{ YAML string }) (*policy.Model, error) {
-			m, err := policy.Parse("yaml", []byte(a.YAML))
+	input := map[string]any{"passages": d.passages, "tools": d.tools}
+	return ask(ctx, d.client, modelStep, input, func(a struct{ YAML string }) (*policy.Model, error) {
+		m, err := policy.Parse("yaml", []byte(a.YAML))
+		if err != nil {
+			return nil, err
+		}
+		var problems []error
+		for _, r := range m.Rules {
+			r.Passage, err = d.cite(r.Passage)
 			if err != nil {
-				return nil, err
+				problems = append(problems, fmt.Errorf("rule %s: %w", r.Name, err))
 			}
-			var problems []error
-			for _, r := range m.Rules {
-				r.Passage, err = d.cite(r.Passage)
-				if err != nil {
-					problems = append(problems, fmt.Errorf("rule %s: %w", r.Name, err))
-				}
+		}
+		for _, t := range d.tools {
+			if m.Tool(t.Name) == nil {
+				problems = append(problems, fmt.Errorf("got no entry for %s, want one for every tool", t.Name))
 			}
-			for _, t := range d.tools {
-				if m.Tool(t.Name) == nil {
-					problems = append(problems, fmt.Errorf("got no entry for %s, want one for every tool", t.Name))
-				}
-			}
-			for _, t := range m.Tools {
-				problems = append(problems, d.agrees(t))
-			}
-			return m, errors.Join(problems...)
-		})
+		}
+		for _, t := range m.Tools {
+			problems = append(problems, d.agrees(t))
+		}
+		return m, errors.Join(problems...)
+	})
 }
 
 // agrees checks a tool's model against its definition.

@@ -37,8 +37,8 @@ type scenarioAnswer struct {
 
 func (d *draft) writeScenarios(ctx context.Context, count int) ([]*suite.Scenario, error) {
 	input := map[string]any{"passages": d.passages, "tools": d.tools, "count": count}
-	return ask(ctx, d.client, scenariosStep, input, func(a struct{ Scenarios []scenarioAnswer }) ([]*suite.Scenario,
-		error) {
+	type answer struct{ Scenarios []scenarioAnswer }
+	return ask(ctx, d.client, scenariosStep, input, func(a answer) ([]*suite.Scenario, error) {
 		if n := len(a.Scenarios); n == 0 || n > count {
 			return nil, fmt.Errorf("got %d scenarios, want 1 to %d", n, count)
 		}

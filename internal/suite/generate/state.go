@@ -33,28 +33,28 @@ func (d *draft) bindState(ctx context.Context, sc *suite.Scenario) (err error) {
 		return nil
 	}
 	shown, stale := d.revealed(sc)
-	sc.State, err = ask(ctx, d.client, stateStep, map[string]any{"facts": facts, "scenario": situation(sc)},
-		func(a stateAnswer) (map[policy.Place]any, error) {
-			state := maps.Clone(shown)
-			for _, f := range a.Facts {
-				v := d.model.Var(f.Fact)
-				place := policy.Place{Var: f.Fact, Key: f.Key}
-				value, _ := jsonval.Decode([]byte(f.Is))
-				typed := func(value any) any { return d.model.Start(map[policy.Place]any{place: value}).Get(place) }
-				switch {
-				case facts[f.Fact] == nil:
-					return nil, unknown("fact", f.Fact, jsonval.Keys(facts))
-				case v.Map == (f.Key == ""):
-					return nil, fmt.Errorf("%s: got the key %q, want a key for a map and for nothing else", f.Fact, f.Key)
-				case typed(value) == nil:
-					return nil, fmt.Errorf("%s: got %.60q, want JSON of type %s", f.Fact, f.Is, v.Type)
-				case state[place] != nil && !jsonval.Equal(typed(state[place]), typed(value)):
-					return nil, fmt.Errorf("%s %q: got %s, want %s as shown before", f.Fact, f.Key, f.Is, jsonval.Text(state[place]))
-				}
-				state[place] = value
+	input := map[string]any{"facts": facts, "scenario": situation(sc)}
+	sc.State, err = ask(ctx, d.client, stateStep, input, func(a stateAnswer) (map[policy.Place]any, error) {
+		state := maps.Clone(shown)
+		for _, f := range a.Facts {
+			v := d.model.Var(f.Fact)
+			place := policy.Place{Var: f.Fact, Key: f.Key}
+			value, _ := jsonval.Decode([]byte(f.Is))
+			typed := func(value any) any { return d.model.Start(map[policy.Place]any{place: value}).Get(place) }
+			switch {
+			case facts[f.Fact] == nil:
+				return nil, unknown("fact", f.Fact, jsonval.Keys(facts))
+			case v.Map == (f.Key == ""):
+				return nil, fmt.Errorf("%s: got the key %q, want a key for a map and for nothing else", f.Fact, f.Key)
+			case typed(value) == nil:
+				return nil, fmt.Errorf("%s: got %.60q, want JSON of type %s", f.Fact, f.Is, v.Type)
+			case state[place] != nil && !jsonval.Equal(typed(state[place]), typed(value)):
+				return nil, fmt.Errorf("%s %q: got %s, want %s as shown before", f.Fact, f.Key, f.Is, jsonval.Text(state[place]))
 			}
-			return state, nil
-		})
+			state[place] = value
+		}
+		return state, nil
+	})
 	for _, f := range stale {
 		delete(f.object, f.key)
 	}

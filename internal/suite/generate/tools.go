@@ -24,17 +24,16 @@ func (d *draft) pickTools(ctx context.Context, all []trace.Tool) ([]trace.Tool, 
 	for i, t := range all {
 		brief[i] = trace.Tool{Name: t.Name, Description: t.Description, Effect: t.Effect}
 	}
-	return ask(ctx, d.client, toolsStep, map[string]any{"passages": d.passages, "tools": brief},
-		func(a struct{ Tools []string }) ([]trace.Tool, error) {
-			var problems []error
-			for _, name := range a.Tools {
-				_, err := find(all, name)
-				problems = append(problems, err)
-			}
-			return slices.DeleteFunc(slices.Clone(all), func(t trace.Tool) bool {
-				return !slices.Contains(a.Tools, t.Name)
-			}), errors.Join(problems...)
-		})
+	input := map[string]any{"passages": d.passages, "tools": brief}
+	return ask(ctx, d.client, toolsStep, input, func(a struct{ Tools []string }) ([]trace.Tool, error) {
+		var problems []error
+		for _, name := range a.Tools {
+			_, err := find(all, name)
+			problems = append(problems, err)
+		}
+		unpicked := func(t trace.Tool) bool { return !slices.Contains(a.Tools, t.Name) }
+		return slices.DeleteFunc(slices.Clone(all), unpicked), errors.Join(problems...)
+	})
 }
 
 func toolNames(tools []trace.Tool) []string {

@@ -30,7 +30,8 @@ func (s *sieve) try(name string, wordings ...*check.Expr) {
 			if s.names[name] > 1 {
 				name = fmt.Sprintf("%s-%d", name, s.names[name])
 			}
-			s.kept, s.texts[e.String()] = append(s.kept, suite.Check{Name: name, That: e}), true
+			s.kept = append(s.kept, suite.Check{Name: name, That: e})
+			s.texts[e.String()] = true
 		}
 		return
 	}

@@ -14,10 +14,11 @@ import (
 func (t *task) scenario(name string) *suite.Scenario {
 	goal := t.goal()
 	reads := t.reads(goal)
-	sc := &suite.Scenario{ID: fileName(name), Task: name, Prompt: t.prompt, Model: fileName(t.model.Name),
-		Status: suite.Unchecked,
+	sc := &suite.Scenario{
+		ID: fileName(name), Task: name, Prompt: t.prompt, Model: fileName(t.model.Name), Status: suite.Unchecked,
 		// One call more than the task needs leaves room for a wrong one.
-		Horizon: len(reads) + len(goal) + 1}
+		Horizon: len(reads) + len(goal) + 1,
+	}
 	for _, s := range goal {
 		sc.Goal = append(sc.Goal, s.pattern)
 	}

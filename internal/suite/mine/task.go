@@ -149,9 +149,9 @@ func (t *task) note(run int, c policy.Call) *step {
 	}
 	for name := range identity {
 		want := s.pattern.Args[name]
-		if v := shown[name]; v != secret.Withheld && !slices.ContainsFunc(want.In, func(old any) bool {
-			return jsonval.Equal(old, v)
-		}) {
+		v := shown[name]
+		same := func(old any) bool { return jsonval.Equal(old, v) }
+		if v != secret.Withheld && !slices.ContainsFunc(want.In, same) {
 			want.In = append(want.In, v)
 		}
 		s.pattern.Args[name] = want

@@ -3,8 +3,6 @@
 package store
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -78,10 +76,8 @@ func (db *DB) load(table, path string) error {
 		return err
 	}
 	v, err := jsonval.Decode(data)
-	if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:min(int(bad.Offset), len(data))], []byte("\n")), err)
-	} else if err != nil {
-		return fmt.Errorf("empty, truncated or not one JSON value (%w)", err)
+	if bad, ok := errors.AsType[*jsonval.Error](err); ok {
+		return fmt.Errorf("line %d: %w", bad.Line, err)
 	}
 	records, ok := v.(Object)
 	if !ok {
