@@ -16,17 +16,42 @@ func Terms(request string) []string { return words.Topic(quoted.ReplaceAllString
 
 // A Profile is a workflow's terms, ready to be compared with requests.
 type Profile struct {
+	// weights has each term under all its readings.
 	weights map[string]float64
 	length  float64
+	// hallmarks are the terms that a request must have, sorted.
+	hallmarks []string
 }
 
 // NewProfile returns the profile of a workflow's Terms.
 func NewProfile(weights map[string]float64) Profile {
+	p := Profile{weights: map[string]float64{}}
 	sum := 0.0
 	for _, term := range slices.Sorted(maps.Keys(weights)) {
-		sum += weights[term] * weights[term]
+		weight := weights[term]
+		sum += weight * weight
+		if weight >= hallmark {
+			p.hallmarks = append(p.hallmarks, term)
+		}
+		for _, reading := range readings(term) {
+			p.weights[reading] = max(p.weights[reading], weight)
+		}
 	}
-	return Profile{weights, math.Sqrt(sum)}
+	// A term that is there keeps its own weight.
+	maps.Copy(p.weights, weights)
+	p.length = math.Sqrt(sum)
+	return p
+}
+
+// readings returns the stems that a stored term stands for. A version-1 file
+// may hold a word with only its ending cut off: plac, shipp, reservation.
+func readings(term string) []string {
+	const shortestCut = 4 // No shorter term lost an e or -ing, so not is never note.
+	stems := []string{term, words.Stem(term), words.Stem(term + "s")}
+	if len(term) >= shortestCut {
+		stems = append(stems, words.Stem(term+"e"), words.Stem(term+"ing"))
+	}
+	return stems
 }
 
 // Similarity returns the cosine of the profile and a request's terms. Words
@@ -44,7 +69,10 @@ func (p Profile) Similarity(terms []string) float64 {
 
 // shared returns the terms that the profile has, without particles such as "to".
 func (p Profile) shared(terms []string) []string {
-	return slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return p.weights[term] == 0 || len(term) <= 2 })
+	const longestParticle = 2
+	return slices.DeleteFunc(slices.Clone(terms), func(term string) bool {
+		return p.weights[term] == 0 || len(term) <= longestParticle
+	})
 }
 
 // hallmark is the weight of a term that the job's requests all but always had.
@@ -52,8 +80,9 @@ const hallmark = 0.95
 
 // missing returns a hallmark that is not among terms, or "".
 func (p Profile) missing(terms []string) string {
-	for _, term := range slices.Sorted(maps.Keys(p.weights)) {
-		if p.weights[term] >= hallmark && !slices.Contains(terms, term) {
+	said := func(reading string) bool { return slices.Contains(terms, reading) }
+	for _, term := range p.hallmarks {
+		if !slices.ContainsFunc(readings(term), said) {
 			return term
 		}
 	}

@@ -86,34 +86,41 @@ func (r *Router) Route(request string) Decision {
 		second, rival = w.Lookalike, "recorded requests that needed something else"
 	}
 	d.Margin = d.Similarity - second
-	missing, other := best.profile.missing(terms), r.secondJob(w, terms)
+	missing := best.profile.missing(terms)
+	other := r.secondJob(best.profile, terms)
+	nearest := "the nearest workflow is " + d.Best
 	// The comparisons are negated so that a threshold of NaN lets nothing through.
 	switch {
 	case w.Lookalike >= 1:
-		d.Reason = fmt.Sprintf("the nearest workflow is %s, whose recorded requests cannot be told from others; run it by its file", d.Best)
+		d.Reason = nearest + ", whose recorded requests cannot be told from others; run it by its file"
 	case !(d.Similarity >= r.opts.Similarity):
-		d.Reason = fmt.Sprintf("the nearest workflow is %s: got similarity %.2f, want at least %v", d.Best, d.Similarity, r.opts.Similarity)
+		d.Reason = fmt.Sprintf("%s: got similarity %.2f, want at least %v", nearest, d.Similarity, r.opts.Similarity)
 	case !(d.Margin >= r.opts.Margin):
-		d.Reason = fmt.Sprintf("the nearest workflow is %s: got a margin of %.2f over %s, want at least %v", d.Best, d.Margin, cmp.Or(rival, "no match"), r.opts.Margin)
+		d.Reason = fmt.Sprintf("%s: got a margin of %.2f over %s, want at least %v",
+			nearest, d.Margin, cmp.Or(rival, "no match"), r.opts.Margin)
 	case len(best.profile.shared(terms)) < minShared:
-		d.Reason = fmt.Sprintf("the nearest workflow is %s: want at least %d words in common", d.Best, minShared)
+		d.Reason = fmt.Sprintf("%s: want at least %d words in common", nearest, minShared)
 	case missing != "":
-		d.Reason = fmt.Sprintf("the nearest workflow is %s, but its requests say %q and this one does not", d.Best, missing)
+		d.Reason = fmt.Sprintf("%s, but its requests say %q and this one does not", nearest, missing)
 	case other != "":
 		d.Reason = fmt.Sprintf("the request may ask for both %s and %s", d.Best, other)
 	default:
-		if d.Reason = doubt(request, w); d.Reason == "" {
-			d.Workflow, d.Reason = w, fmt.Sprintf("similarity %.2f, margin %.2f", d.Similarity, d.Margin)
+		d.Reason = best.doubt(request)
+		if d.Reason == "" {
+			d.Workflow = w
+			d.Reason = fmt.Sprintf("similarity %.2f, margin %.2f", d.Similarity, d.Margin)
 		}
 	}
 	return d
 }
 
-// secondJob names a workflow that has, among the terms that w lacks, several of its usual ones.
-func (r *Router) secondJob(w *workflow.Workflow, terms []string) string {
+// secondJob names a workflow that has, among the terms that best lacks, several of its usual ones.
+func (r *Router) secondJob(best Profile, terms []string) string {
 	const usual = 0.5
 	for _, c := range r.candidates {
-		own := slices.DeleteFunc(c.profile.shared(terms), func(term string) bool { return w.Terms[term] > 0 || c.workflow.Terms[term] < usual })
+		own := slices.DeleteFunc(c.profile.shared(terms), func(term string) bool {
+			return best.weights[term] > 0 || c.profile.weights[term] < usual
+		})
 		if len(own) >= minShared {
 			return c.workflow.Name
 		}

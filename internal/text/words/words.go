@@ -4,15 +4,20 @@ package words
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
 )
 
 // unspaced reports whether r is from a script written without spaces, where
 // any character may start a word.
 func unspaced(r rune) bool {
-	return r >= 0x0E00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+	return r >= 0x0E00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
 }
 
 var asciiInWord = func() (in [utf8.RuneSelf]bool) {
@@ -34,7 +39,8 @@ func wideInWord(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) && !unspaced(r)
 }
 
-// Split yields each word of text with its byte offset.
+// Split yields each word of text with its byte offset. It cuts finer than
+// Unicode's word boundaries do, which would hide Kim in Kim's and 42 in 42.75.
 func Split(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		start := -1
@@ -67,7 +73,7 @@ func Terms(text string) []string {
 		start, last := 0, '_'
 		flush := func(end int) {
 			if end > start {
-				terms = append(terms, stem(strings.ToLower(word[start:end])))
+				terms = append(terms, Stem(strings.ToLower(word[start:end])))
 			}
 			start = end
 		}
@@ -85,23 +91,14 @@ func Terms(text string) []string {
 	return terms
 }
 
-// stem drops the commonest English endings, so that forms of a word agree.
-func stem(w string) string {
-	if w == "ids" {
+// Stem returns the Snowball stem of a lower-case word, so that its forms agree.
+func Stem(word string) string {
+	if word == "ids" { // Snowball leaves so short a plural alone.
 		return "id"
 	}
-	if base, ok := strings.CutSuffix(w, "ies"); ok && len(base) > 2 {
-		return base + "y"
-	}
-	if len(w) > 3 && !strings.HasSuffix(w, "ss") {
-		w = strings.TrimSuffix(w, "s")
-	}
-	for _, ending := range [...]string{"ing", "ed", "e"} {
-		if base, ok := strings.CutSuffix(w, ending); ok && len(base) > 3 {
-			return base
-		}
-	}
-	return w
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
 }
 
 // Related reports whether two names share a term.
@@ -110,12 +107,5 @@ func Related(a, b string) bool {
 		return a != ""
 	}
 	others := Terms(b)
-	for _, term := range Terms(a) {
-		for _, other := range others {
-			if term == other {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(Terms(a), func(term string) bool { return slices.Contains(others, term) })
 }

@@ -37,7 +37,7 @@ func TestPartOfACodeIsNotWhole(t *testing.T) {
 
 func TestTerms(t *testing.T) {
 	assert.Equal(t, Terms("order_id"), Terms("orderIDs"))
-	assert.Equal(t, []string{"city", "address"}, Terms("cities, address"))
+	assert.Equal(t, []string{"citi", "address"}, Terms("cities, address"))
 	assert.True(t, Related("new_item_ids", "itemId"))
 	assert.False(t, Related("amount", "balance"))
 }
