@@ -1,4 +1,8 @@
-// Package datasets loads named corpora and users' logs as traces.
+// Package datasets loads named corpora and users' logs as traces. It may
+// import the shared packages, and the sandbox for its synthetic corpus.
+//
+//	d, err := datasets.Open("sandbox", datasets.Options{})
+//	records, err := d.All()
 package datasets
 
 import (

@@ -1,5 +1,9 @@
 // Package llm is the one client for OpenAI-compatible endpoints. Every request
-// passes through one cache, one limit on concurrency and one back-off.
+// passes through one cache, one limit on concurrency and one back-off. It may
+// import the shared packages, and neither the product nor the harness.
+//
+//	c, err := llm.New(llm.Config{BaseURL: address, Model: name})
+//	vectors, err := c.Embed(ctx, []string{"cancel my order"})
 package llm
 
 import (

@@ -1,5 +1,9 @@
 // Package secret recognises credentials, so that they stay out of workflows
-// and reports.
+// and reports. It may import trace, jsonval and the text packages.
+//
+//	var s secret.Set
+//	s.AddTrace(t)
+//	shown := s.Scrub(message) // without the credentials that t holds
 package secret
 
 import (
