@@ -6,6 +6,7 @@ import (
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/policy/verify"
+	"github.com/tracebench/tracebench/internal/runtime/running"
 	"github.com/tracebench/tracebench/internal/suite/agent"
 	"github.com/tracebench/tracebench/internal/suite/generate"
 	"github.com/tracebench/tracebench/internal/suite/mine"
@@ -40,8 +41,8 @@ type Result struct {
 	Intents     []Intent     `json:"intents,omitempty"`
 	Compilation *Compilation `json:"compilation,omitempty"`
 	// Execution is what run did.
-	Execution *Execution `json:"run,omitempty"`
-	Holdouts  []Holdout  `json:"holdouts,omitempty"`
+	Execution *running.Report `json:"run,omitempty"`
+	Holdouts  []Holdout       `json:"holdouts,omitempty"`
 	// Summary has the totals of replay or loo.
 	Summary *Summary `json:"summary,omitempty"`
 	// Replays has one entry for each data set that was replayed.

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/runtime/running"
 )
 
 func TestTableFiles(t *testing.T) {
@@ -67,7 +68,7 @@ func TestLaTeXCompiles(t *testing.T) {
 
 func TestLaTeXKeepsJSONOnThePage(t *testing.T) {
 	r := harness.NewResult("run", 0)
-	r.Execution = &harness.Execution{Outputs: map[string]any{"ids": slices.Repeat([]any{"W-1042"}, 40)}}
+	r.Execution = &running.Report{Outputs: map[string]any{"ids": slices.Repeat([]any{"W-1042"}, 40)}}
 	body := render(t, r, "latex")
 	assert.Contains(t, body, "ids \\\\\n\\multicolumn{1}")
 	assert.NotContains(t, typeset(t, body), "Overfull")

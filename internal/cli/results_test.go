@@ -18,6 +18,7 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/runtime/running"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -72,7 +73,7 @@ func answersText(text string) func(string) string {
 }
 
 // run returns the result of a run, and the calls that it made.
-func (s *mockServer) run(t *testing.T, args string) (*harness.Execution, []string) {
+func (s *mockServer) run(t *testing.T, args string) (*running.Report, []string) {
 	t.Helper()
 	r := commandResult(t, "run "+args+" --yes --log runs.jsonl --world "+s.url)
 	s.mu.Lock()

@@ -19,6 +19,7 @@ import (
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/llm/llmtest"
+	"github.com/tracebench/tracebench/internal/runtime/running"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -45,7 +46,7 @@ func TestAFolderServesARequestWithAModel(t *testing.T) {
 		r, err := harness.ReadResult("r.json")
 		require.NoError(t, err)
 		e := r.Execution
-		assert.Equal(t, harness.RunCompleted, e.Status)
+		assert.Equal(t, running.RunCompleted, e.Status)
 		assert.Equal(t, "todo_add_todo", e.Routing.Best)
 		require.Len(t, e.Done, 1)
 		assert.Equal(t, map[string]any{"access_token": "[secret]", "title": "Plan the picnic", "due_date": "2031-12-25"}, e.Done[0].Args)

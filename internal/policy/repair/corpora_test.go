@@ -20,7 +20,7 @@ import (
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/policy/repair"
 	"github.com/tracebench/tracebench/internal/policy/verify"
-	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world/worlds"
@@ -94,7 +94,7 @@ func TestRepairLosesOnlyCasesThatBrokeARule(t *testing.T) {
 		// A repair loses a case at a node that it added, or for want of an input that it added.
 		// The quick corpus checks that premise. The other is run plain only if such a case is unexplained.
 		unexplained := func(now harness.HoldoutCase) bool {
-			if now.Kind == execute.MissingInput {
+			if now.Kind == engine.MissingInput {
 				name, why, _ := strings.Cut(now.Reason, ": input ")
 				input, _, named := strings.Cut(why, ":")
 				_, ours := added.Load(name + " " + input)

@@ -18,6 +18,7 @@ import (
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/policy/repair"
 	"github.com/tracebench/tracebench/internal/policy/verify"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/smt"
 	"github.com/tracebench/tracebench/internal/testenv"
@@ -194,7 +195,7 @@ func (p *pair) removeGuards(w *workflow.Workflow) {
 
 type result struct {
 	shop  *shop
-	stop  *execute.Escalation
+	stop  *engine.Escalation
 	log   *trace.Trace
 	grade grade.TraceGrade
 }

@@ -24,17 +24,10 @@ const (
 	DefaultWorkers = 8
 )
 
-// What the engine puts to a resolver and an approver, and why it stops.
+// What the engine puts to a resolver and an approver.
 type (
-	Question   = engine.Question
-	Approval   = engine.Approval
-	Escalation = engine.Escalation
-)
-
-// Kinds of escalation.
-const (
-	MissingInput = engine.MissingInput
-	TimedOut     = engine.TimedOut
+	Question = engine.Question
+	Approval = engine.Approval
 )
 
 // A Resolver supplies what a workflow cannot compute. It is asked one thing at

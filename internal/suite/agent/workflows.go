@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tracebench/tracebench/internal/llm"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
 	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/runtime/resolve"
 	"github.com/tracebench/tracebench/internal/runtime/route"
@@ -44,7 +45,7 @@ func (w Workflows) Serve(ctx context.Context, task Task) (Outcome, error) {
 	if stop := report.Escalation; stop != nil {
 		out.Escalation = stop.Kind + ": " + stop.Reason
 		out.Trace.Events = append(out.Trace.Events, handBack)
-		if stop.Kind == execute.TimedOut {
+		if stop.Kind == engine.TimedOut {
 			err = errors.Join(err, worldError{errors.New(out.Escalation)})
 		}
 	}
