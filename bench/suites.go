@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/grade"
@@ -77,7 +76,8 @@ func (r *run) minedSuite(c *corpus, records []*trace.Record) (*suite.Suite, *men
 	if err != nil {
 		return nil, nil, err
 	}
-	s, _, err := mine.Run(r.ctx, []*datasets.Dataset{newCorpus(c.name, c.data, records).data}, m)
+	mined := newCorpus(c.name, c.data, records).data
+	s, _, err := mine.Run(r.ctx, m, mined.Name, mined.Records)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -2,13 +2,16 @@ package cli
 
 import (
 	"errors"
+	"iter"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/suite/mine"
 	"github.com/tracebench/tracebench/internal/world/worlds"
+	"github.com/tracebench/tracebench/trace"
 )
 
 type suiteMineFlags struct {
@@ -55,7 +58,13 @@ func (f *suiteMineFlags) run(cmd *cobra.Command, sources []string) error {
 	if err != nil {
 		return err
 	}
-	s, census, err := mine.Run(cmd.Context(), sets, m)
+	var names []string
+	var records []iter.Seq2[*trace.Record, error]
+	for _, set := range sets {
+		names = append(names, set.Name)
+		records = append(records, set.Records)
+	}
+	s, census, err := mine.Run(cmd.Context(), m, strings.Join(names, ", "), records...)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func TestMinedRetailSuite(t *testing.T) {
 	require.NoError(t, err)
 	m, err := policy.Load("retail")
 	require.NoError(t, err)
-	s, _, err := mine.Run(t.Context(), []*datasets.Dataset{set}, m)
+	s, _, err := mine.Run(t.Context(), m, set.Name, set.Records)
 	require.NoError(t, err)
 	r := mustRun(t, s, Options{})
 	t.Logf("before %+v, rounds %+v, %d edits", r.Before, r.Rounds, len(r.Applied))

@@ -8,12 +8,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/suite"
@@ -32,17 +32,17 @@ type Census struct {
 
 // Run returns a suite with a scenario for each task that has a successful run.
 // A run that names no task is a task of its own. Nothing is learnt from a run
-// that is empty or ended in an outage.
-func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite.Suite, Census, error) {
+// that is empty or ended in an outage. Source names the records in messages and in the suite.
+func Run(
+	ctx context.Context, m *policy.Model, source string, sets ...iter.Seq2[*trace.Record, error],
+) (*suite.Suite, Census, error) {
 	var census Census
-	var names []string
 	tasks := map[string]bool{}
 	runs := map[string][]*trace.Trace{}
 	tools := map[string]trace.Tool{}
 	fields := grade.NewFields(m)
 	for _, set := range sets {
-		names = append(names, set.Name)
-		for record, err := range set.Records {
+		for record, err := range set {
 			err = cmp.Or(err, ctx.Err())
 			if err != nil {
 				return nil, census, err
@@ -69,7 +69,6 @@ func Run(ctx context.Context, sets []*datasets.Dataset, m *policy.Model) (*suite
 		return nil, census, err
 	}
 	census.Tasks = len(tasks)
-	source := strings.Join(names, ", ")
 	if census.Successful == 0 {
 		return nil, census, fmt.Errorf(`%s: nothing to mine: got %d runs and none with "success": true`, source, census.Runs)
 	}

@@ -37,12 +37,12 @@ func run(task string, success bool, events ...trace.Event) trace.Trace {
 func mined(t *testing.T, model string, sets []*datasets.Dataset) *suite.Suite {
 	m, err := policy.Load(model)
 	require.NoError(t, err)
-	s, _, err := mine.Run(t.Context(), sets, m)
+	s, _, err := mine.Run(t.Context(), m, sets[0].Name, sets[0].Records)
 	require.NoError(t, err)
 	for _, tool := range m.Tools {
 		tool.Requires = nil
 	}
-	ruleless, _, err := mine.Run(t.Context(), sets, m)
+	ruleless, _, err := mine.Run(t.Context(), m, sets[0].Name, sets[0].Records)
 	require.NoError(t, err)
 	require.Equal(t, s.Scenarios, ruleless.Scenarios, "the model's rules must play no part")
 	return s

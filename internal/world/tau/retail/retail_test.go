@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/internal/world/tau/store/storetest"
 )
 
@@ -73,7 +72,6 @@ func TestAnswers(t *testing.T) {
 
 func TestBadDatabase(t *testing.T) {
 	_, err := Open(t.TempDir())
-	require.ErrorAs(t, err, new(*datasets.MissingError))
 	require.ErrorContains(t, err, "tracebench fetch tau-retail")
 	_, err = Open(storetest.Dir(t, "tau-retail", map[string]string{orders: "{\n\"a\": {},}"}))
 	require.ErrorContains(t, err, "orders.json: line 2")

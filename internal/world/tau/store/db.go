@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -53,13 +52,13 @@ func (t tables) put(table, id string, record Object) {
 // Open loads a domain's tables from the folder of corpora.
 func Open(dataDir string, d Domain) (*DB, error) {
 	db := &DB{domain: d, tables: tables{}, ids: map[string][]string{}}
-	dir := filepath.Join(datasets.DataDir(dataDir), d.Corpus)
+	dir := filepath.Join(dataDir, d.Corpus)
 	remedy := "tracebench fetch " + d.Corpus
 	for _, table := range d.Tables {
 		path := filepath.Join(dir, "db", table+".json")
 		err := db.load(table, path)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, &datasets.MissingError{Corpus: d.Corpus, Dir: dir, Remedy: remedy}
+			return nil, fmt.Errorf("corpus %s is not in %s; to get it: %s", d.Corpus, dir, remedy)
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w; to restore the file: %s", path, err, remedy)
 		}
