@@ -20,6 +20,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the measured tables in docs/reproducing.md")
 
 func TestDocumentedFigures(t *testing.T) {
+	testenv.Long(t)
 	const path = "../docs/reproducing.md"
 	for _, name := range []string{"t1-sample", "nestools", "nestful", "sandbox",
 		"t1-sample-intents", "sandbox-intents", "sandbox-compile", "tau-retail-compile", "tau-airline-compile",

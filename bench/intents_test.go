@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 // labelled has one letter for each item, in both strings.
@@ -42,6 +43,7 @@ func TestPurityAndRand(t *testing.T) {
 }
 
 func TestSandboxIntentsArePure(t *testing.T) {
+	testenv.Long(t)
 	row := findRow(t, reproduce(t, datasets.Options{}, "sandbox-intents"), "sandbox-intents", "")
 	assert.GreaterOrEqual(t, *row.Measures[0].Value, 0.97)
 	assert.GreaterOrEqual(t, *row.Measures[1].Value, 0.85)
@@ -55,6 +57,7 @@ func TestCompileTimeRunsAlone(t *testing.T) {
 }
 
 func TestT1IntentsGetNoVerdict(t *testing.T) {
+	testenv.Long(t)
 	data := datasets.Options{Dir: t.TempDir()}
 	writeT1(t, data.Dir, "train")
 	row := findRow(t, reproduce(t, data, "t1-intents"), "t1-intents", "domains")

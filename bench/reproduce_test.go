@@ -14,6 +14,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 func reproduce(t *testing.T, data datasets.Options, experiments ...string) *harness.Result {
@@ -53,6 +54,7 @@ func assertAll(t *testing.T, want harness.Status, experiments ...harness.Experim
 }
 
 func TestWithoutDataOnlyTheSandboxRuns(t *testing.T) {
+	testenv.Long(t)
 	dir := t.TempDir()
 	steady := slices.DeleteFunc(names(recipes), func(name string) bool { return name == timeExperiment })
 	r := reproduce(t, datasets.Options{Dir: dir, Size: 40}, steady...)

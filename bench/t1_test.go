@@ -12,6 +12,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 // writeT1 writes invented dialogues in the layout of a whole split. Each has
@@ -38,6 +39,7 @@ func writeT1(t *testing.T, dir, split string) (lastFile string) {
 }
 
 func TestOnlyACompleteT1GetsVerdicts(t *testing.T) {
+	testenv.Long(t)
 	data := datasets.Options{Dir: t.TempDir()}
 	lastFile := writeT1(t, data.Dir, "train")
 	r := reproduce(t, data, "t1", "t1-ablation")
@@ -63,6 +65,7 @@ func TestOnlyACompleteT1GetsVerdicts(t *testing.T) {
 }
 
 func TestAnotherSplitIsDifferentData(t *testing.T) {
+	testenv.Long(t)
 	data := datasets.Options{Dir: t.TempDir(), Split: "test"}
 	writeT1(t, data.Dir, data.Split)
 	assertAll(t, harness.DifferentData, reproduce(t, data, "t1-ablation").Experiments...)

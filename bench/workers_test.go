@@ -14,10 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/internal/cli"
+	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/trace"
 )
 
 func TestWorkersChangeNoByte(t *testing.T) {
+	testenv.Long(t)
 	t.Chdir(t.TempDir())
 	var masked bytes.Buffer
 	for n := range 40 {

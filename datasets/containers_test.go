@@ -128,6 +128,7 @@ func TestFromOverridesRecognition(t *testing.T) {
 }
 
 func TestLimitsAreNamedAndNeverSkipped(t *testing.T) {
+	testenv.Long(t)
 	var huge bytes.Buffer
 	archive := zip.NewWriter(&huge)
 	_, err := archive.CreateRaw(&zip.FileHeader{Name: "header.json", Method: zip.Deflate, UncompressedSize64: 2 << 30})

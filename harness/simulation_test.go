@@ -94,6 +94,7 @@ func TestSimulatedGateOnNestools(t *testing.T) {
 // Here a task has 5 traces, which all lose edges, or all gain wrong ones,
 // together. No tolerance hides a false alarm.
 func TestSimulatedFalseAlarmsWithSharedTasks(t *testing.T) {
+	testenv.Long(t)
 	alarms := func(n, tasks int, named bool) int {
 		run := func(rng *rand.Rand) (traces []harness.TraceScore) {
 			for task := range tasks {

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 type browser struct {
@@ -81,6 +82,7 @@ func (b browser) count(selector string) string {
 }
 
 func TestPageInChromium(t *testing.T) {
+	testenv.Long(t)
 	ctx := startChromium(t)
 
 	t.Run("from a score to its traces", func(t *testing.T) {

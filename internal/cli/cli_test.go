@@ -16,6 +16,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -25,6 +27,7 @@ func TestMain(m *testing.M) {
 // TestScripts gives each script an empty data folder and, in $MIRROR, a
 // loopback server that has no files.
 func TestScripts(t *testing.T) {
+	testenv.Long(t)
 	mirror := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(mirror.Close)
 	testscript.Run(t, testscript.Params{
@@ -68,6 +71,7 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 }
 
 func TestInterruptWritesNothing(t *testing.T) {
+	testenv.Long(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	dir := t.TempDir()

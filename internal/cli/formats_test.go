@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/testenv/tracetest/logs"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
@@ -52,6 +53,7 @@ func compileLog(t *testing.T, log []byte) map[string]string {
 }
 
 func TestEveryFormatCompilesToTheSameBytes(t *testing.T) {
+	testenv.Long(t)
 	want := compileLog(t, logs.Write("native", refunds()))
 	require.Len(t, want, 1)
 	require.Contains(t, fmt.Sprint(want), "find_order.order_id")

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 var (
@@ -115,6 +117,7 @@ func TestManualShowsTheGoExample(t *testing.T) {
 
 // The two experiments named here are those that the README's excerpt shows.
 func TestManualShowsRealOutput(t *testing.T) {
+	testenv.Long(t)
 	_, shown, ok := strings.Cut(checkoutFile(t, "README.md"), "$ scripts/run\n")
 	require.True(t, ok)
 	shown, _, _ = strings.Cut(shown, "```")

@@ -100,6 +100,7 @@ func runLine(dir, line string) error {
 
 // A page's blocks run in order in one empty folder, as a reader would type them.
 func TestManualCommands(t *testing.T) {
+	testenv.Long(t)
 	for name, page := range manualPages(t) {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			t.Parallel()

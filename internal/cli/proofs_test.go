@@ -110,6 +110,7 @@ func cancelAllPending(t *testing.T, world string) []string {
 }
 
 func TestObjectsIterateInOneOrder(t *testing.T) {
+	testenv.Long(t)
 	s := newProofServer(t)
 	s.offer("find_user_id_by_email", trace.Read, always("olivia"))
 	s.offer("get_user_details", trace.Read, always(`{"orders":["W5","W2","W4","W1","W3"]}`))
@@ -135,6 +136,7 @@ func TestObjectsIterateInOneOrderInRetail(t *testing.T) {
 }
 
 func TestAnIDIsTheSameAsANumberAndAsText(t *testing.T) {
+	testenv.Long(t)
 	for _, c := range []struct {
 		policy, listed string
 		cancelled      []string
@@ -184,6 +186,7 @@ func TestGuardProofAndGradeAgreeOnDecimals(t *testing.T) {
 }
 
 func TestAProofCoversLongLists(t *testing.T) {
+	testenv.Long(t)
 	s := newProofServer(t)
 	s.offer("book_reservation", trace.Irreversible, always(`{"reservation_id":"R1"}`))
 	v := verification(t, "long-list.yaml --policy airline")

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 func reproduceInto(t *testing.T, dir string, args ...string) (string, error) {
@@ -27,6 +28,7 @@ func reproduceInto(t *testing.T, dir string, args ...string) (string, error) {
 }
 
 func TestSummaryAndFolder(t *testing.T) {
+	testenv.Long(t)
 	dir := t.TempDir()
 	out, err := reproduceInto(t, dir, "--summary")
 	require.NoError(t, err)

@@ -20,6 +20,7 @@ import (
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/llm/llmtest"
 	"github.com/tracebench/tracebench/internal/runtime/running"
+	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -37,6 +38,7 @@ func scriptedEndpoint(t *testing.T, answer func(llmtest.Request) llmtest.Reply) 
 }
 
 func TestAFolderServesARequestWithAModel(t *testing.T) {
+	testenv.Long(t)
 	s := scriptedEndpoint(t, llmtest.Script(llmtest.Reply{Content: `{"title":"Plan the picnic","due_date":"Dec 25, 2031","priority":null}`}))
 	runWanting(t, exitOK, "compile sandbox --out all")
 	for _, world := range []string{"sandbox", "mcp:tracebench serve"} {
@@ -106,6 +108,7 @@ func TestARunIsLoggedWhenItsTerminalCloses(t *testing.T) {
 }
 
 func TestLeaveOneOutJudgesAModelsAnswers(t *testing.T) {
+	testenv.Long(t)
 	// The script knows the right inputs for each request, and may spoil one.
 	var traces bytes.Buffer
 	right := map[string]map[string]any{}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/internal/world/mcp"
@@ -24,6 +25,7 @@ import (
 func TestServeOnStdio(t *testing.T) { assertIsSandbox(t, "mcp:tracebench serve") }
 
 func TestServeOnHTTP(t *testing.T) {
+	testenv.Long(t)
 	server := exec.CommandContext(t.Context(), "tracebench", "serve", "--listen", "localhost:0")
 	stderr, err := server.StderrPipe()
 	require.NoError(t, err)

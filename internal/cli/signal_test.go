@@ -14,10 +14,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 // The child holds a named pipe open, so the pipe ends only when the child has.
 func TestASignalLeavesNoChildAndNoResult(t *testing.T) {
+	testenv.Long(t)
 	workflows := t.TempDir()
 	require.Equal(t, exitOK, Run(t.Context(), []string{"compile", "sandbox", "--out", workflows}, nil, io.Discard, io.Discard))
 	const busy = "exec 3>alive; echo >&3; sleep 60"

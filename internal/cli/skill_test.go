@@ -15,6 +15,7 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/llm/llmtest"
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 const skillTraces = 40
@@ -100,6 +101,7 @@ func TestAWrongKeyStopsTheRun(t *testing.T) {
 }
 
 func TestAKilledRunResumes(t *testing.T) {
+	testenv.Long(t)
 	const finished, hanging = 15, 4
 	s := skillProject(t, func(r llmtest.Request) llmtest.Reply {
 		return llmtest.Reply{Content: rightEdges.Content, Hang: r.Number >= finished && r.Number < finished+hanging}

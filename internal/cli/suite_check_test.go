@@ -62,6 +62,7 @@ func TestSuiteCheckRepairsAndIsGated(t *testing.T) {
 }
 
 func TestSuiteReviewRecordsDecisions(t *testing.T) {
+	testenv.Long(t)
 	faultySuite(t)
 	shown := printed(t, exitFinding, "suite review s")
 	for _, want := range []string{"Look the book up and ask", "the user confirms", "edit 1: add check"} {

@@ -13,6 +13,7 @@ import (
 	"github.com/tracebench/tracebench/internal/suite"
 	"github.com/tracebench/tracebench/internal/suite/agent"
 	"github.com/tracebench/tracebench/internal/suite/check"
+	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -156,6 +157,7 @@ func TestSuiteRunGradesScriptedModels(t *testing.T) {
 }
 
 func TestSuiteRunServesWorkflowsInAWorld(t *testing.T) {
+	testenv.Long(t)
 	server := scriptedEndpoint(t, byTurn(map[string][]llmtest.Reply{
 		"scripted": {{Content: `{"email":"una.dunwick@example.com","title":"Plan the picnic","due_date":"Dec 25, 2031","priority":null}`}},
 		"failing":  {{Status: 400}},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/testenv/tracetest"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
@@ -68,6 +69,7 @@ func TestOtherCorporaCompileOrRefuse(t *testing.T) {
 }
 
 func TestSandbox(t *testing.T) {
+	testenv.Long(t)
 	outcomes := compileAll(t, prepare(t, generate(sandbox.Options{}), Options{}))
 	send := outcomes["payments_send_money"].Workflow
 	assert.Equal(t, []string{"vault.get_passwords", "payments.login", "contacts.login", "contacts.list_contacts", "payments.find_user", "payments.send_money"}, toolsOf(send))
@@ -93,7 +95,7 @@ func TestSandbox(t *testing.T) {
 // For any corpus, every workflow is valid and consistent with its support, the
 // input's order and the number of workers change no byte, and splitting is idempotent.
 func TestProperties(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(testenv.Size(8, 1)) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		traces := generate(sandbox.Options{Size: 60 + rng.IntN(200), Seed: seed, ExplicitPlaylists: seed%2 == 0})
 		for _, tr := range traces {

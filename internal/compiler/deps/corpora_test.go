@@ -11,6 +11,7 @@ import (
 	"github.com/tracebench/tracebench/baselines"
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/testenv/tracetest"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -41,6 +42,7 @@ func TestRealCorpora(t *testing.T) {
 }
 
 func TestDecoys(t *testing.T) {
+	testenv.Long(t)
 	s := score(t, tracetest.Corpus(t, "sandbox"))
 	assert.GreaterOrEqual(t, s[1].Precision.Value, 0.995)
 	assert.GreaterOrEqual(t, s[1].Recall.Value, 0.8)

@@ -17,12 +17,14 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/compiler/synth"
 	"github.com/tracebench/tracebench/internal/files/fileset"
+	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
 	"github.com/tracebench/tracebench/trace"
 )
 
 func TestShufflingChangesNothing(t *testing.T) {
+	testenv.Long(t)
 	records := slices.Collect(sandbox.Generate(sandbox.Options{Size: 120}))
 	compile := func(workers int) ([]harness.Intent, *harness.Compilation, map[string]string) {
 		set := &datasets.Dataset{Synthetic: true, Records: func(yield func(*trace.Record, error) bool) {

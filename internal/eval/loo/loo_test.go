@@ -56,6 +56,7 @@ func TestRealRuns(t *testing.T) {
 }
 
 func TestControlsDoWorseAndAreNoFinding(t *testing.T) {
+	testenv.Long(t)
 	r := test(t, intent("send_money"), Options{Controls: true})
 	require.Len(t, r.Holdouts, 4)
 	assert.Equal(t, r.Summary.Cases, r.Summary.Passed)
@@ -67,6 +68,7 @@ func TestControlsDoWorseAndAreNoFinding(t *testing.T) {
 }
 
 func TestFaultsAreCaught(t *testing.T) {
+	testenv.Long(t)
 	records := intent("create_playlist")
 	sound := test(t, records, Options{})
 	require.Equal(t, sound.Summary.Cases, sound.Summary.Passed)
@@ -122,6 +124,7 @@ func TestRecordedResolverBringsNothingIn(t *testing.T) {
 }
 
 func TestGateFailsOnOneMoreWrongCase(t *testing.T) {
+	testenv.Long(t)
 	records := intent("add_todo")
 	base := test(t, records, Options{})
 	worse := test(t, records, Options{})
@@ -133,6 +136,7 @@ func TestGateFailsOnOneMoreWrongCase(t *testing.T) {
 }
 
 func TestComparisonNamesResolversAndKinds(t *testing.T) {
+	testenv.Long(t)
 	records := intent("add_todo")
 	upper := harness.Input{Name: "a", Result: test(t, records, Options{})}
 	lower := harness.Input{Name: "b", Result: test(t, records, Options{Resolver: None})}
@@ -162,6 +166,7 @@ type hidesState struct{ world.World }
 func (hidesState) State(context.Context) (any, error) { return "ok", nil }
 
 func TestAWorldThatCannotJudgeIsRefused(t *testing.T) {
+	testenv.Long(t)
 	sets := []*datasets.Dataset{datasets.New("runs", intent("complete_todo"))}
 	for want, w := range map[string]world.World{"a reset must undo": neverResets{sandbox.New()}, "a state that shows": hidesState{sandbox.New()}} {
 		opts := Options{World: func() world.World { return w }, Resolver: Recorded}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
+	"github.com/tracebench/tracebench/internal/testenv"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -51,6 +52,7 @@ func right(id string) string { return `{"id":"` + id + `","edges":[[0,1]]}` + "\
 
 // The Go example always runs, and the Python one wherever Python does.
 func TestTheExamplePrograms(t *testing.T) {
+	testenv.Long(t)
 	commands := []string{"go run ../../../examples/last_output.go"}
 	if exec.CommandContext(t.Context(), "python3", "--version").Run() == nil {
 		commands = append(commands, "python3 ../../../examples/last_output.py")

@@ -146,6 +146,7 @@ func (f *fixture) possible(terms ...smt.Term) bool {
 }
 
 func TestEveryOperatorAgreesWithTheSolver(t *testing.T) {
+	testenv.Long(t)
 	solver := testenv.Solver(t, "z3")
 	sample, err := jsonval.Decode([]byte(sampleJSON))
 	require.NoError(t, err)

@@ -18,6 +18,7 @@ import (
 // The solver is made to break and to keep each requirement after two free calls,
 // and the concrete evaluator must say the same of the decoded run.
 func TestSequencesReplayOnTheEvaluator(t *testing.T) {
+	testenv.Long(t)
 	solver := testenv.Solver(t, "z3")
 	for _, name := range []string{"sandbox", "retail", "airline"} {
 		m, err := policy.Load(name)

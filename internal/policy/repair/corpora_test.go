@@ -51,6 +51,7 @@ func eachCorpus(t *testing.T, test func(*testing.T, *datasets.Dataset, *worlds.S
 }
 
 func TestEveryCompiledWorkflowIsProvedAfterRepair(t *testing.T) {
+	testenv.Long(t)
 	eachCorpus(t, func(t *testing.T, set *datasets.Dataset, _ *worlds.Source, c *repairs.Cache) {
 		b, err := compiling.Compile(t.Context(), []*datasets.Dataset{set}, compiler.Options{Tools: c.Tools})
 		require.NoError(t, err)
@@ -69,6 +70,7 @@ func TestEveryCompiledWorkflowIsProvedAfterRepair(t *testing.T) {
 }
 
 func TestRepairLosesOnlyCasesThatBrokeARule(t *testing.T) {
+	testenv.Long(t)
 	eachCorpus(t, func(t *testing.T, set *datasets.Dataset, source *worlds.Source, c *repairs.Cache) {
 		plain, repaired := harness.NewResult("loo", 0), harness.NewResult("loo", 0)
 		opts := loo.Options{World: source.New, Resolver: loo.Recorded}

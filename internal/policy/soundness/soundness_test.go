@@ -55,6 +55,7 @@ func (c *tally) add(what string) {
 
 func TestAProofHoldsWhenTheWorkflowRuns(t *testing.T) {
 	testenv.Solver(t, "z3")
+	pairs := new(testenv.Size(*pairs, 3))
 	solvers := make(chan smt.Solver, runtime.GOMAXPROCS(0))
 	for range cap(solvers) {
 		solver, err := smt.Open(smt.Options{Name: "z3", Timeout: patience})

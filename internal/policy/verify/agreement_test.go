@@ -54,6 +54,7 @@ func solvePuzzle(t *testing.T, solver smt.Solver, w *workflow.Workflow, m *polic
 
 func TestSolversAgreeWithEnumeration(t *testing.T) {
 	t.Parallel()
+	puzzles := testenv.Size(puzzles, 12)
 	for _, name := range []string{"z3", "cvc5"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -68,8 +69,8 @@ func TestSolversAgreeWithEnumeration(t *testing.T) {
 				verdicts[got.Verdict]++
 			}
 			t.Log(verdicts)
-			assert.Greater(t, verdicts[verify.Proved], puzzles/4)
-			assert.Greater(t, verdicts[verify.Violated], puzzles/4)
+			assert.Greater(t, verdicts[verify.Proved], testenv.Size(puzzles/4, 0))
+			assert.Greater(t, verdicts[verify.Violated], testenv.Size(puzzles/4, 0))
 		})
 	}
 }
@@ -78,6 +79,7 @@ func TestSolversAgreeWithEnumeration(t *testing.T) {
 // the enumeration keeps the true puzzle. It must lead to a false proof, the one
 // mistake that replaying counterexamples cannot catch.
 func TestEnumerationCatchesPlantedFaults(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	faults := map[string]func(*workflow.Workflow, *policy.Model){
 		"only the file's order": func(w *workflow.Workflow, _ *policy.Model) {

@@ -86,6 +86,7 @@ func largeWorkflow(t *testing.T) *workflow.Workflow {
 }
 
 func TestLargeModelGetsADefiniteAnswer(t *testing.T) {
+	testenv.Long(t)
 	opts := verify.Options{Solver: testenv.Solver(t, "z3")}
 	report, err := verify.Workflow(t.Context(), largeWorkflow(t), largeModel(t, 9), opts)
 	require.NoError(t, err)

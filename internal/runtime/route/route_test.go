@@ -85,6 +85,7 @@ func assertFallBack(t *testing.T, workflows []*workflow.Workflow) {
 }
 
 func TestSandbox(t *testing.T) {
+	testenv.Long(t)
 	records, err := sandbox()
 	require.NoError(t, err)
 	workflows := compile(t, records)
@@ -105,7 +106,11 @@ func TestSandbox(t *testing.T) {
 func TestRetail(t *testing.T) {
 	records, err := load("tau-retail", testenv.Data(t, "tau-retail"))
 	require.NoError(t, err)
-	assertFallBack(t, compile(t, records))
+	workflows := compile(t, records)
+	assertFallBack(t, workflows)
+	d := route.New(workflows).Route("Hi, I'd like to exchange a couple of items from my recent order.")
+	require.NotNil(t, d.Workflow, d.Reason)
+	assert.Equal(t, "exchange_delivered_order_items", d.Workflow.Name)
 }
 
 func TestSmallCorpus(t *testing.T) {

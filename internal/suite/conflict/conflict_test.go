@@ -137,6 +137,7 @@ func randomCheck(rng *rand.Rand, depth int) *check.Expr {
 
 // On a pinned run the solver must be forced to the concrete evaluator's verdict.
 func TestConcreteAndSMTSemanticsAgree(t *testing.T) {
+	testenv.Long(t)
 	solver, rng := testenv.Solver(t, "z3"), rand.New(rand.NewPCG(3, 4))
 	verdicts := map[bool]int{}
 	for range 25 {

@@ -14,6 +14,7 @@ import (
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/suite"
 	"github.com/tracebench/tracebench/internal/suite/check"
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 // An oracle gives checks and models their meaning by listing every run, with no solver.
@@ -121,6 +122,7 @@ func faults(rng *rand.Rand, m *policy.Model, sc *suite.Scenario) map[string][]Ed
 }
 
 func TestSeededFaults(t *testing.T) {
+	testenv.Long(t)
 	rng := rand.New(rand.NewPCG(1, 2))
 	planted, found, restored := map[string]int{}, map[string]int{}, map[string]int{}
 	var total, inChecks, equivalent, harmless int

@@ -10,6 +10,7 @@ import (
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/internal/suite"
 	"github.com/tracebench/tracebench/internal/suite/conflict"
+	"github.com/tracebench/tracebench/internal/testenv"
 )
 
 // scripted proposes the same edits whatever it is asked.
@@ -31,6 +32,7 @@ func TestSoundSuiteIsLeftAlone(t *testing.T) {
 }
 
 func TestRepairIsRepeatable(t *testing.T) {
+	testenv.Long(t)
 	bare := func() *suite.Suite {
 		s := shop(t, sound(t, "a", cancel), sound(t, "b", address, items), sound(t, "c", giveBack), sound(t, "d", payment))
 		s.Scenarios[0].Checks, s.Scenarios[1].Checks = nil, nil
