@@ -6,12 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tracebench/tracebench/internal/files/atomicfile"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 // WriteJSON writes the form that [ReadResult] reads.
@@ -28,12 +25,9 @@ func (r *Result) Save(path string) error { return atomicfile.Write(path, r.Write
 // ReadResult reads a saved result. It refuses a newer format, and a result
 // whose totals contradict its per-trace counts.
 func ReadResult(path string) (*Result, error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path, textfile.NoLimit)
 	if err != nil {
 		return nil, err
-	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	const want = "want a result saved with -o or --format json"
 	if len(bytes.TrimSpace(data)) == 0 {

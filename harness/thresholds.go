@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +12,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 const thresholdsVersion = 1
@@ -78,12 +77,9 @@ func checkRate(name string) error {
 // ReadThresholds reads a YAML file. What it leaves out keeps its default.
 func ReadThresholds(path string) (Thresholds, error) {
 	t := DefaultThresholds()
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path, textfile.NoLimit)
 	if err != nil {
 		return t, err
-	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return t, fmt.Errorf("%s: %w", path, err)
 	}
 	root, err := parseThresholds(data)
 	if err == nil {

@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/eval/grading"
@@ -22,6 +19,7 @@ import (
 	"github.com/tracebench/tracebench/internal/runtime/route"
 	"github.com/tracebench/tracebench/internal/suite"
 	"github.com/tracebench/tracebench/internal/suite/agent"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world/worlds"
 )
@@ -140,12 +138,12 @@ func readManual(path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path, textfile.NoLimit)
 	if err != nil {
 		return "", err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	if text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); err == nil && text == "" {
+	text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
+	if text == "" {
 		err = fmt.Errorf("%s: got an empty file, want the manual's text", path)
 	}
 	return text, err

@@ -3,17 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tracebench/tracebench/internal/files/fileset"
 	"github.com/tracebench/tracebench/internal/policy/repair"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 
@@ -62,13 +59,7 @@ func loadWorkflows(args []string) ([]*workflowFile, error) {
 
 // workflowText reads one byte past the limit, so that parsing reports it.
 func workflowText(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	text := transform.NewReader(f, unicode.BOMOverride(transform.Nop))
-	return io.ReadAll(io.LimitReader(text, workflow.MaxFileSize+1))
+	return textfile.Read(path, workflow.MaxFileSize)
 }
 
 // rewrite words a repair with the file's comments, if the result loads.

@@ -11,7 +11,12 @@ type Step struct {
 	Key    string
 	Index  int
 	InList bool
+	// InTable marks a step into any element of an object whose keys are data.
+	InTable bool
 }
+
+// Any reports whether the step goes into an element of a collection.
+func (s Step) Any() bool { return s.InList || s.InTable }
 
 // A Path leads from a value to one of its parts.
 type Path []Step
@@ -51,7 +56,7 @@ func (p Path) String() string {
 // Name returns the last key on the path: what the value there is called.
 func (p Path) Name() string {
 	for i := len(p) - 1; i >= 0; i-- {
-		if !p[i].InList {
+		if !p[i].Any() {
 			return p[i].Key
 		}
 	}

@@ -4,16 +4,12 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tracebench/tracebench/internal/text/plain"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 // MaxFileSize bounds a model's file, in bytes.
@@ -39,14 +35,11 @@ func Source(nameOrPath string) ([]byte, error) {
 	if slices.Contains(Builtin, nameOrPath) {
 		return models.ReadFile("models/" + nameOrPath + ".yaml")
 	}
-	f, err := os.Open(nameOrPath)
+	data, err := textfile.Read(nameOrPath, MaxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("policy: got %q, want %s or a file that exists%s", nameOrPath, strings.Join(Builtin, ", "), hint(nameOrPath, Builtin))
-	} else if err != nil {
-		return nil, err
 	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	return data, err
 }
 
 // Parse is Load for UTF-8 in memory. The error has a line for each problem,

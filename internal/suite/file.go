@@ -3,8 +3,6 @@ package suite
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,10 +10,9 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tracebench/tracebench/internal/files/yamldoc"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 // The parts of a suite's folder.
@@ -118,12 +115,7 @@ func encode(v any) ([]byte, error) {
 }
 
 func read(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	data, err := textfile.Read(path, maxFileSize)
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s: got more than %d bytes, want at most that", path, maxFileSize)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/tracebench/tracebench/internal/files/fileset"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 const extension = ".yaml"
@@ -91,12 +92,12 @@ func isWorkflow(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path, textfile.NoLimit)
 	if err != nil || !bytes.Contains(data, []byte(Format)) {
 		return false
 	}
 	var head struct {
 		Format string `yaml:"format"`
 	}
-	return yaml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &head) == nil && head.Format == Format
+	return yaml.Unmarshal(data, &head) == nil && head.Format == Format
 }

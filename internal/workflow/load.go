@@ -3,7 +3,6 @@ package workflow
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,11 +12,10 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tracebench/tracebench/internal/files/fileset"
 	"github.com/tracebench/tracebench/internal/files/yamldoc"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 // MaxFileSize bounds a workflow's file, in bytes.
@@ -27,12 +25,7 @@ var errTooLarge = fmt.Errorf("got more than %d bytes, want a workflow of at most
 
 // Load reads and validates a workflow's file. What is wrong in it is returned as Problems.
 func Load(path string) (*Workflow, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	data, err := textfile.Read(path, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}

@@ -13,19 +13,10 @@ import (
 	"github.com/tracebench/tracebench/internal/text/words"
 )
 
-// A Hop is a step of a path, generalised: into a field, or into any element of
-// a list or of a table, which is an object whose keys are data.
-type Hop struct {
-	Field       string
-	List, Table bool
-}
-
-// Any reports whether the hop stands for every element of a collection.
-func (h Hop) Any() bool { return h.List || h.Table }
-
 // A Place is where a value stands in an output.
 type Place struct {
-	Hops []Hop
+	// Hops have no indexes, and no keys of tables: such a hop stands for any element.
+	Hops jsonval.Path
 	// Along holds the value reached by each hop.
 	Along []any
 	// Key is set when the value is the key of the last hop's element.
@@ -37,12 +28,12 @@ func (p Place) Pattern() string {
 	text := "$"
 	for _, h := range p.Hops {
 		switch {
-		case h.List:
+		case h.InList:
 			text += "[*]"
-		case h.Table:
+		case h.InTable:
 			text += ".*"
 		default:
-			text = expr.Field(text, h.Field)
+			text = expr.Field(text, h.Key)
 		}
 	}
 	if p.Key {
@@ -52,23 +43,10 @@ func (p Place) Pattern() string {
 }
 
 // Name returns the last field on the way to the place.
-func (p Place) Name() string {
-	for _, h := range slices.Backward(p.Hops) {
-		if !h.Any() {
-			return h.Field
-		}
-	}
-	return ""
-}
+func (p Place) Name() string { return p.Hops.Name() }
 
 // In returns what an output has at a place with no collection on the way.
-func (p Place) In(output any) any {
-	for _, h := range p.Hops {
-		object, _ := output.(map[string]any)
-		output = object[h.Field]
-	}
-	return output
-}
+func (p Place) In(output any) any { return jsonval.At(output, p.Hops) }
 
 type valueIndex struct {
 	once   sync.Once
@@ -115,7 +93,7 @@ func (s *Step) Visit(f func(Place, any)) {
 	// leave goes back up to a depth. A table's key is visited after its element.
 	leave := func(depth int) {
 		for n := len(keys); n > depth; n-- {
-			if p.Hops[n-1].Table {
+			if p.Hops[n-1].InTable {
 				f(Place{Hops: p.Hops[:n], Along: p.Along[:n], Key: true}, keys[n-1])
 			}
 		}
@@ -135,14 +113,14 @@ func (s *Step) Visit(f func(Place, any)) {
 }
 
 // generalise drops the index or the identifier from a step that leads to v.
-func generalise(step jsonval.Step, v any) Hop {
+func generalise(step jsonval.Step, v any) jsonval.Step {
 	switch {
 	case step.InList:
-		return Hop{List: true}
+		return jsonval.Step{InList: true}
 	case isData(step.Key, v):
-		return Hop{Table: true}
+		return jsonval.Step{InTable: true}
 	}
-	return Hop{Field: step.Key}
+	return step
 }
 
 // IsCategory reports whether a value is a flag or a word such as a status.

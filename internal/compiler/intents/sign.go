@@ -31,7 +31,7 @@ func Signs(own, rival []*Job) []Sign {
 	var signs []Sign
 	for _, step := range own[0].opening() {
 		step.Visit(func(p denoise.Place, v any) {
-			if text, _ := v.(string); slices.ContainsFunc(p.Hops, denoise.Hop.Any) || !denoise.IsCategory(v) || secrets.Holds(text) {
+			if text, _ := v.(string); slices.ContainsFunc(p.Hops, jsonval.Step.Any) || !denoise.IsCategory(v) || secrets.Holds(text) {
 				return
 			}
 			all := func(jobs []*Job, want bool) bool {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
-	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/text/dates"
 	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
@@ -62,7 +62,7 @@ func answer(j *intents.Job, s *workflow.Source, optional bool) (any, bool) {
 	}
 	text, _ := v.(string)
 	if s.Date {
-		written, ok := expr.DateIn(j.Run.Said, text)
+		written, ok := dates.In(j.Run.Said, text)
 		if !ok {
 			return nil, false
 		}

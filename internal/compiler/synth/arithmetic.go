@@ -136,7 +136,7 @@ func (b *builder) atoms(t target) []atom {
 	}
 	for _, step := range b.producers(t.cells[0]) {
 		step.Visit(func(p denoise.Place, v any) {
-			if len(atoms) < maxAtoms && !slices.ContainsFunc(p.Hops, denoise.Hop.Any) {
+			if len(atoms) < maxAtoms && !slices.ContainsFunc(p.Hops, jsonval.Step.Any) {
 				atoms = append(atoms, b.outputAtoms(t, step.Tool, denoise.Place{Hops: slices.Clone(p.Hops)}, v)...)
 			}
 		})

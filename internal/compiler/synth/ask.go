@@ -12,6 +12,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/dates"
 	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
@@ -221,7 +222,7 @@ var relativeDay = regexp.MustCompile(`(?i)\b(?:today|tonight|tomorrow|yesterday|
 func derivable(c cell) bool {
 	normal, _ := denoise.Normal(c.value)
 	text, _ := c.value.(string)
-	if _, ok := expr.DateIn(c.heard(), text); ok || dated(text) && relativeDay.MatchString(c.heard()) {
+	if _, ok := dates.In(c.heard(), text); ok || dated(text) && relativeDay.MatchString(c.heard()) {
 		return true
 	}
 	return slices.ContainsFunc(c.job.Steps, func(s *denoise.Step) bool {

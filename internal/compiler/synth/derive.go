@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/text/dates"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 
@@ -121,7 +122,7 @@ func (b *builder) reformed(t target, v term) (term, bool) {
 	forms := []string{"number(%s)", "text(%s)", "lower(%s)", "upper(%s)", "%s.trim()", "lower(%s.trim())", "upper(%s.trim())"}
 	if parts := t.cells[0].parts(); len(parts) > 0 {
 		text, _ := parts[0].(string)
-		if _, layout, ok := expr.ParseDate(text); ok {
+		if _, layout, ok := dates.Parse(text); ok {
 			forms = append(forms, "date(%s, "+strconv.Quote(layout)+")")
 		}
 	}
@@ -184,16 +185,16 @@ func (b *builder) follow(t target, s *site) (term, bool) {
 			at = &inner
 		}
 		if !h.Any() {
-			if !b.public(h.Field) {
+			if !b.public(h.Key) {
 				return term{}, false
 			}
-			*at = expr.Field(*at, h.Field)
+			*at = expr.Field(*at, h.Key)
 			continue
 		}
 		isKey := s.place.Key && level == len(s.place.Hops)-1
 		if isKey {
 			*at = "keys(" + *at + ")"
-		} else if h.Table {
+		} else if h.InTable {
 			*at = "values(" + *at + ")"
 		}
 		if v.plural {

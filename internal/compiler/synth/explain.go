@@ -2,7 +2,6 @@ package synth
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/dates"
 	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
@@ -177,15 +177,10 @@ func dated(v any) bool {
 	found := false
 	jsonval.Leaves(v, func(_ jsonval.Path, leaf any) {
 		text, _ := leaf.(string)
-		found = found || isoDate.MatchString(text)
-		if _, _, ok := expr.ParseDate(text); ok {
-			found = true
-		}
+		found = found || dates.Is(text)
 	})
 	return found
 }
-
-var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d`)
 
 // repeated is a value that the workflow has already.
 func (b *builder) repeated(t target) (term, bool) {
@@ -242,10 +237,10 @@ func (b *builder) stated(t target) (term, bool) {
 		return b.recased(t, b.input(t, t.source())), true
 	}
 	text, _ := t.cells[0].value.(string)
-	_, layout, isDate := expr.ParseDate(text)
+	_, layout, isDate := dates.Parse(text)
 	if !isDate || t.optional || !t.all(func(c cell) bool {
 		text, _ := c.value.(string)
-		_, ok := expr.DateIn(c.heard(), text)
+		_, ok := dates.In(c.heard(), text)
 		return ok
 	}) {
 		return term{}, false

@@ -82,7 +82,7 @@ func (b *builder) awaited(t target) []workflow.Order {
 		})
 		done := t.only(waited).tasks() < tasksForRule
 		last.Visit(func(p denoise.Place, v any) {
-			if done || slices.ContainsFunc(p.Hops, denoise.Hop.Any) || !b.isCategory(v) ||
+			if done || slices.ContainsFunc(p.Hops, jsonval.Step.Any) || !b.isCategory(v) ||
 				slices.ContainsFunc(pending, func(output any) bool { return p.In(output) == nil || jsonval.Equal(p.In(output), v) }) {
 				return
 			}

@@ -30,7 +30,7 @@ func (b *builder) narrow(t target, s *site, level int, list term) term {
 	var fields []string
 	example, _ := s.wants[0].hits[0].place.Along[level].(map[string]any)
 	for _, key := range jsonval.Keys(example) {
-		onPath := level+1 < len(s.place.Hops) && s.place.Hops[level+1].Field == key
+		onPath := level+1 < len(s.place.Hops) && s.place.Hops[level+1].Key == key
 		if _, scalar := denoise.Normal(example[key]); scalar && !onPath && !secret.Name(key) && b.public(key) {
 			fields = append(fields, key)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/text/dates"
 	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
@@ -80,7 +81,7 @@ func (r recorded) founded(v, offered any) bool {
 	jsonval.Leaves(v, func(_ jsonval.Path, leaf any) {
 		normal, _ := denoise.Normal(leaf)
 		text, _ := leaf.(string)
-		_, dated := expr.DateIn(said, text)
+		_, dated := dates.In(said, text)
 		ok = ok && (leaf == nil || onOffer[normal] || dated || words.States(said, leaf))
 	})
 	return ok

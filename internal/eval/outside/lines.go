@@ -9,8 +9,7 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 const (
@@ -21,7 +20,7 @@ const (
 // eachLine visits the lines that are not blank, until visit returns an error.
 // It returns the number of the line at which it stopped.
 func eachLine(r io.Reader, visit func(number int, text []byte) error) (int, error) {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(textfile.NewReader(r))
 	lines.Buffer(nil, maxLine)
 	n := 1
 	for ; lines.Scan(); n++ {

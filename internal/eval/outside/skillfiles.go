@@ -10,9 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/tracebench/tracebench/internal/text/textfile"
 	"github.com/tracebench/tracebench/skills"
 )
 
@@ -110,5 +108,5 @@ func readText(files fs.FS, name string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), int64(limit)))
+	return io.ReadAll(io.LimitReader(textfile.NewReader(f), int64(limit)))
 }

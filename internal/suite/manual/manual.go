@@ -7,15 +7,12 @@ import (
 	_ "embed" // For the sandbox's manual.
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 )
 
 // MaxFileSize bounds a manual, in bytes.
@@ -72,14 +69,10 @@ func Load(nameOrPath string) (*Manual, error) {
 	if nameOrPath == Sandbox {
 		return Parse(Sandbox, sandbox)
 	}
-	f, err := os.Open(nameOrPath)
+	data, err := textfile.Read(nameOrPath, MaxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("manual: got %q, want %s or a Markdown file that exists", nameOrPath, Sandbox)
-	} else if err != nil {
-		return nil, err
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
 	if err != nil {
 		return nil, err
 	}

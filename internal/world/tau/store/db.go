@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/textfile"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -67,11 +64,8 @@ func Open(dataDir string, d Domain) (*DB, error) {
 }
 
 func (db *DB) load(table, path string) error {
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path, textfile.NoLimit)
 	if err != nil {
-		return err
-	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return err
 	}
 	v, err := jsonval.Decode(data)
