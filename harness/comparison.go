@@ -24,6 +24,9 @@ type Comparison struct {
 	// largest change comes first.
 	Broken []ItemChange `json:"broken"`
 	Fixed  []ItemChange `json:"fixed"`
+	// Trend holds the steps from Base to New through the results between them.
+	// Only [CompareInOrder] sets it, on the comparisons with the last result.
+	Trend []TrendStep `json:"trend,omitempty"`
 }
 
 // A Side is one half of a comparison.

@@ -61,6 +61,9 @@ func verdictTables(r *harness.Result) []table {
 
 // comparisonTables gives every comparison's figures, then the items behind them.
 func comparisonTables(r *harness.Result) []table {
+	if r.Provenance.Command == "compare" {
+		return differenceTables(r)
+	}
 	var figures, items []table
 	for _, c := range r.Comparisons {
 		t := changeTable(r, c)

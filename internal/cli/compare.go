@@ -16,12 +16,17 @@ func newCompare() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare RESULT RESULT...",
 		Short: "Show paired differences between results, or between methods in one",
-		Long: `Set each later result against the first: each rate, its difference with a paired
-interval clustered by task, a permutation p-value with Holm's correction, the
-least drop that the data could detect, and the traces fixed and broken.
+		Long: `Set each later result against the first, in one table for each data set: each
+rate, its difference with a paired interval clustered by task, a permutation
+p-value before and after Holm's correction, the least drop that the data could
+detect, and how many traces were broken and fixed.
+
+Three or more results, oldest first, also give each method's trend. The format
+html plots it.
 
 A difference is not a finding: to fail on one, use gate.`,
 		Example: `  tracebench compare old.json new.json
+  tracebench compare v1.json v2.json v3.json --format html > trend.html
   tracebench compare result.json --baseline most-recent`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 || len(args) == 1 && baseline == "" {
@@ -31,6 +36,9 @@ A difference is not a finding: to fail on one, use gate.`,
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return f.run(cmd, paths, func(inputs []harness.Input) (*harness.Result, error) {
+				if baseline == "" {
+					return harness.CompareInOrder(inputs, f.seed)
+				}
 				return harness.Compare(inputs, baseline, f.seed)
 			})
 		},

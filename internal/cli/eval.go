@@ -44,9 +44,12 @@ Methods: ` + strings.Join(bench.MethodNames(), ", ") + `.
 
 Your own: skill:PATH has --model follow a SKILL.md (skill:builtin is ours),
 exec:COMMAND pipes blind traces through a program, and file:PATH reads answers.
-An answer is a line of {"id": ..., "edges": [[producer, consumer], ...]}.` + sourceHelp(),
+An answer is a line of {"id": ..., "edges": [[producer, consumer], ...]}.
+
+LABEL= before any method names it, and results are paired by that name.` + sourceHelp(),
 		Example: `  tracebench eval sandbox -o result.json
   tracebench eval nestful --method compiler --mistakes
+  tracebench eval sandbox --method mine=exec:./deps.py --method compiler
   tracebench eval nestools --method skill:builtin --model NAME --sample-edges 250 --repeats 3`,
 		Args: someSources,
 		RunE: f.run,
@@ -68,11 +71,11 @@ An answer is a line of {"id": ..., "edges": [[producer, consumer], ...]}.` + sou
 }
 
 func (f *evalFlags) run(cmd *cobra.Command, sources []string) error {
-	methods, err := f.chosenMethods(cmd)
+	methods, specs, err := f.chosenMethods(cmd)
 	if err != nil {
 		return err
 	}
-	if cmd.Flags().Changed("threshold") && !slices.Contains(f.methods, "directly-follows") && !slices.Contains(f.methods, "recurring-pairs") {
+	if cmd.Flags().Changed("threshold") && !slices.ContainsFunc(specs, takesThreshold) {
 		return usageError(cmd, errors.New("--threshold does nothing without --method directly-follows or recurring-pairs"))
 	}
 	if f.model.Model != "" && f.model.opened == nil {
@@ -90,25 +93,48 @@ func (f *evalFlags) run(cmd *cobra.Command, sources []string) error {
 	if err != nil {
 		return err
 	}
+	for _, spec := range specs {
+		spec.record(r.Scores)
+	}
 	return f.out.emit(cmd, r)
 }
 
-func (f *evalFlags) chosenMethods(cmd *cobra.Command) ([]harness.Method, error) {
+// chosenMethods opens the methods, and says how each was written.
+func (f *evalFlags) chosenMethods(cmd *cobra.Command) ([]harness.Method, []methodSpec, error) {
 	var methods []harness.Method
-	for i, name := range f.methods {
-		m, err := outside.New(name, outside.Options{Client: f.model.client, Timeout: f.model.Timeout, Progress: terminal(cmd)})
-		if m == nil && err == nil {
-			if m, err = bench.Method(name, bench.MethodOptions{Threshold: f.threshold, Seed: f.data.Seed}); err != nil {
-				err = fmt.Errorf("%w, or %s", err, strings.Join(outside.Forms(), ", "))
-			}
-		}
+	var specs []methodSpec
+	for _, text := range f.methods {
+		spec, err := parseMethod(text)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if slices.Contains(f.methods[:i], name) {
-			return nil, fmt.Errorf("got the method %s twice, want each once", m.Name())
+		m, err := f.openMethod(cmd, spec)
+		if err != nil {
+			return nil, nil, err
+		}
+		if slices.ContainsFunc(methods, func(other harness.Method) bool { return other.Name() == m.Name() }) {
+			return nil, nil, fmt.Errorf("got the method %s twice, want each once, or under a LABEL= of its own", m.Name())
 		}
 		methods = append(methods, m)
+		specs = append(specs, spec)
 	}
-	return methods, nil
+	return methods, specs, nil
+}
+
+func (f *evalFlags) openMethod(cmd *cobra.Command, spec methodSpec) (harness.Method, error) {
+	m, err := outside.New(spec.method, outside.Options{
+		Label: spec.label, Client: f.model.client, Timeout: f.model.Timeout, Progress: terminal(cmd),
+	})
+	if m != nil || err != nil {
+		return m, err
+	}
+	m, err = bench.Method(spec.method, bench.MethodOptions{Label: spec.label, Threshold: f.threshold, Seed: f.data.Seed})
+	if err != nil {
+		return nil, fmt.Errorf("%w, or %s", err, strings.Join(outside.Forms(), ", "))
+	}
+	return m, nil
+}
+
+func takesThreshold(spec methodSpec) bool {
+	return spec.method == "directly-follows" || spec.method == "recurring-pairs"
 }

@@ -34,7 +34,8 @@ type Plot struct {
 
 // Of returns the plots of r, in a fixed order.
 func Of(r *harness.Result) []Plot {
-	all := slices.Concat(differencePlots(r), accuracyPlots(r), sweepPlots(r), holdoutPlots(r), failurePlots(r))
+	all := slices.Concat(
+		trendPlots(r), differencePlots(r), accuracyPlots(r), sweepPlots(r), holdoutPlots(r), failurePlots(r))
 	taken := map[string]bool{}
 	for i := range all {
 		stem := slug(all[i].Name)

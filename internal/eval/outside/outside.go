@@ -3,6 +3,7 @@
 package outside
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 
 // Options configure the methods.
 type Options struct {
+	// Label names the method, in place of its spec.
+	Label string
 	// Client is called only for a skill.
 	Client func() (*llm.Client, error)
 	// Timeout is how long a program may go without giving an answer.
@@ -39,7 +42,8 @@ func New(spec string, opts Options) (harness.Method, error) {
 		if strings.TrimSpace(arg) == "" {
 			return nil, fmt.Errorf("got the method %q, want %s", spec, form)
 		}
-		switch s := (sheet{name: withhold(spec)}); kind {
+		s := sheet{name: cmp.Or(opts.Label, withhold(spec))}
+		switch kind {
 		case "skill":
 			return newSkill(s, arg, opts)
 		case "exec":
