@@ -13,15 +13,6 @@ import (
 	openai "github.com/sashabaranov/go-openai"
 )
 
-// A Message is one turn of a conversation.
-type Message = openai.ChatCompletionMessage
-
-// System returns a message of instructions.
-func System(text string) Message { return Message{Role: openai.ChatMessageRoleSystem, Content: text} }
-
-// User returns a message to the model.
-func User(text string) Message { return Message{Role: openai.ChatMessageRoleUser, Content: text} }
-
 // A Request asks for one JSON value.
 type Request struct {
 	Messages []Message
@@ -71,7 +62,8 @@ func (c *Client) Structured(ctx context.Context, r Request) (json.RawMessage, Us
 			return nil, used, fmt.Errorf("no valid answer in %d attempts: %w%s", Attempts, err, detail)
 		}
 		if got.Message.Content != "" {
-			body.Messages = append(body.Messages, Message{Role: openai.ChatMessageRoleAssistant, Content: got.Message.Content})
+			said := Message{Role: openai.ChatMessageRoleAssistant, Content: got.Message.Content, Extra: got.Message.Extra}
+			body.Messages = append(body.Messages, said)
 		}
 		body.Messages = append(body.Messages, User(fmt.Sprintf("That cannot be used: %v. Answer again, with only JSON that fits this schema: %s", err, r.Schema)))
 	}
@@ -79,12 +71,6 @@ func (c *Client) Structured(ctx context.Context, r Request) (json.RawMessage, Us
 
 // A Tool is a function that a model may call.
 type Tool = openai.FunctionDefinition
-
-// ToolResult returns the answer to the tool call that has the given id.
-func ToolResult(id, text string) Message {
-	// The library leaves out an empty content, which servers require.
-	return Message{Role: openai.ChatMessageRoleTool, ToolCallID: id, Content: cmp.Or(text, `""`)}
-}
 
 // Turn returns the model's next message, which may call tools. Their names and
 // arguments are unchecked. Repeat numbers independent runs, from 0.
@@ -101,8 +87,8 @@ func (c *Client) Turn(ctx context.Context, messages []Message, tools []Tool, rep
 	return got.Message, used, err
 }
 
-// chatBody stands in for the library's request, which cannot send a
-// temperature of 0.
+// A chatBody is what a request means. Its JSON is part of the cache key, so it
+// must never change; [wireBody] is what is sent.
 type chatBody struct {
 	Model          string                               `json:"model"`
 	Messages       []Message                            `json:"messages"`
@@ -115,11 +101,15 @@ type chatBody struct {
 type reply struct {
 	Message   Message `json:"message"`
 	Truncated bool    `json:"truncated,omitempty"`
+	Filtered  bool    `json:"filtered,omitempty"`
 }
+
+// errFiltered is the request's failure, not an outage: it counts against the model.
+var errFiltered = errors.New("the provider's content filter cut the answer off")
 
 // outages are how servers that have already sent HTTP 200 say that they failed.
 // Cached as the model's answer, one would outlast the outage.
-var outages = []openai.FinishReason{"error", "abort", "network_error", "insufficient_system_resource"}
+var outages = []string{"error", "abort", "network_error", "insufficient_system_resource"}
 
 // shortestKey keeps a placeholder key, such as "none", from altering answers.
 const shortestKey = 8
@@ -129,6 +119,9 @@ func (c *Client) chat(ctx context.Context, b chatBody, salt string, repeat int) 
 	b, veil := veiled(b)
 	got, used, err := c.sendChat(ctx, b, salt, repeat)
 	got.Message = mapText(got.Message, veil.Restore)
+	if err == nil && got.Filtered {
+		err = errFiltered
+	}
 	return got, used, err
 }
 
@@ -138,25 +131,74 @@ func (c *Client) sendChat(ctx context.Context, b chatBody, salt string, repeat i
 	if err != nil {
 		return reply{}, Usage{}, err
 	}
-	return do(ctx, c, call[reply]{"chat/completions", body, salt, repeat, func(response []byte) (reply, Usage, error) {
-		var r openai.ChatCompletionResponse
-		if json.Unmarshal(response, &r) != nil || len(r.Choices) == 0 {
-			return reply{}, Usage{}, errors.New("want a chat completion")
+	fetch := func() (reply, Usage, error) { return c.fetchChat(ctx, b) }
+	return do(c, call[reply]{path: "chat/completions", body: body, salt: salt, repeat: repeat, fetch: fetch})
+}
+
+// fetchChat gives the token limit as max_tokens until the server refuses that.
+// The other order would not do: Ollama ignores max_completion_tokens in silence.
+func (c *Client) fetchChat(ctx context.Context, b chatBody) (got reply, used Usage, err error) {
+	w, err := strict(b)
+	if err != nil {
+		return got, used, err
+	}
+	if c.noMaxTokens.Load() {
+		w.MaxCompletionTokens = b.MaxTokens
+	} else {
+		w.MaxTokens = b.MaxTokens
+	}
+	body, err := json.Marshal(w)
+	if err != nil {
+		return got, used, err
+	}
+	err = c.send(ctx, "chat/completions", body, func(response []byte) (err error) {
+		got, used, err = c.parseChat(response, len(b.Messages))
+		return err
+	})
+	if f, failed := errors.AsType[*failure](err); failed && f.noMaxTokens {
+		if w.MaxTokens == 0 {
+			return got, used, c.stop(fmt.Errorf("%s; check --model and its settings", f.text))
 		}
-		if slices.Contains(outages, r.Choices[0].FinishReason) {
-			return reply{}, Usage{}, errors.New("want an answer that the server finished")
-		}
-		m := r.Choices[0].Message
-		kept := Message{Role: openai.ChatMessageRoleAssistant, Content: c.endpoint.withhold(m.Content, shortestKey), Refusal: c.endpoint.quote(m.Refusal)}
-		for i, call := range m.ToolCalls {
-			// Some servers give no id, and then refuse a result without one.
-			id := cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", len(b.Messages), i))
-			kept.ToolCalls = append(kept.ToolCalls, openai.ToolCall{ID: id, Type: openai.ToolTypeFunction, Function: openai.FunctionCall{
-				Name: c.endpoint.withhold(call.Function.Name, shortestKey), Arguments: c.endpoint.withhold(call.Function.Arguments, shortestKey),
-			}})
-		}
-		return reply{kept, r.Choices[0].FinishReason == openai.FinishReasonLength}, Usage{1, r.Usage.PromptTokens, r.Usage.CompletionTokens}, nil
-	}})
+		c.noMaxTokens.Store(true)
+		return c.fetchChat(ctx, b)
+	}
+	w.restore(&got.Message)
+	return got, used, err
+}
+
+// parseChat reads the response to a conversation of the given length.
+func (c *Client) parseChat(response []byte, length int) (reply, Usage, error) {
+	var r struct {
+		Choices []struct {
+			Message Fields `json:"message"`
+			Finish  string `json:"finish_reason"`
+		} `json:"choices"`
+		Usage openai.Usage `json:"usage"`
+	}
+	if json.Unmarshal(response, &r) != nil || len(r.Choices) == 0 {
+		return reply{}, Usage{}, errors.New("want a chat completion")
+	}
+	finish := r.Choices[0].Finish
+	if slices.Contains(outages, finish) {
+		return reply{}, Usage{}, errors.New("want an answer that the server finished")
+	}
+	m, err := readMessage(r.Choices[0].Message, length)
+	if err != nil {
+		return reply{}, Usage{}, errors.New("want a chat completion")
+	}
+	withhold := func(text string) string { return c.endpoint.withhold(text, shortestKey) }
+	m = mapExtras(mapText(m, withhold), func(_, text string) string { return withhold(text) })
+	m.Refusal = c.endpoint.quote(m.Refusal)
+	for i, call := range m.ToolCalls {
+		m.ToolCalls[i].Function.Name = withhold(call.Function.Name)
+	}
+	got := reply{
+		Message:   m,
+		Truncated: finish == "length" || finish == "model_length",
+		// A reason may follow the word.
+		Filtered: strings.HasPrefix(finish, "content_filter"),
+	}
+	return got, Usage{Requests: 1, InputTokens: r.Usage.PromptTokens, OutputTokens: r.Usage.CompletionTokens}, nil
 }
 
 // value returns the JSON in a reply. The error is for the model, and with the

@@ -8,11 +8,11 @@ package llm
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -65,6 +65,13 @@ type Client struct {
 	// locks holds a mutex for each cache key, so that equal requests made at
 	// once get the one answer that a replay will give them.
 	locks sync.Map
+	// answered counts the endpoint's usable responses.
+	answered atomic.Int64
+	// noMaxTokens is set once the endpoint has refused that parameter.
+	noMaxTokens atomic.Bool
+	// now and after are the clock, which tests replace.
+	now   func() time.Time
+	after func(time.Duration) <-chan time.Time
 
 	mu           sync.Mutex
 	paid, cached Usage
@@ -89,7 +96,7 @@ func New(cfg Config) (*Client, error) {
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, DefaultConcurrency)
 	cfg.Timeout = cmp.Or(cfg.Timeout, DefaultTimeout)
 	cfg.Pause = cmp.Or(cfg.Pause, 500*time.Millisecond)
-	c := &Client{cfg: cfg, endpoint: e, slots: make(chan struct{}, cfg.Concurrency)}
+	c := &Client{cfg: cfg, endpoint: e, slots: make(chan struct{}, cfg.Concurrency), now: time.Now, after: time.After}
 	return c, c.prepareCache()
 }
 
@@ -137,17 +144,17 @@ func (c *Client) stop(err error) error {
 // A call is one request to any path of the API.
 type call[T any] struct {
 	path string
+	// body is the request as the cache knows it.
 	body []byte
 	// salt and repeat tell apart calls whose bodies are equal.
 	salt   string
 	repeat int
-	// parse keeps what matters of a response. An error counts as a passing
-	// failure of the server.
-	parse func(response []byte) (T, Usage, error)
+	// fetch gets what matters of the endpoint's answer.
+	fetch func() (T, Usage, error)
 }
 
 // do answers a call from the cache, or else from the endpoint.
-func do[T any](ctx context.Context, c *Client, k call[T]) (T, Usage, error) {
+func do[T any](c *Client, k call[T]) (T, Usage, error) {
 	e := entry[T]{Version: cacheVersion, Key: cacheKey(c.endpoint.identity, k.path, k.salt, k.repeat, k.body)}
 	lock, _ := c.locks.LoadOrStore(e.Key, new(sync.Mutex))
 	lock.(*sync.Mutex).Lock()
@@ -159,10 +166,8 @@ func do[T any](ctx context.Context, c *Client, k call[T]) (T, Usage, error) {
 			return e.Reply, Usage{}, err
 		}
 		total = &c.paid
-		if err := c.send(ctx, k.path, k.body, func(response []byte) (err error) {
-			e.Reply, e.Usage, err = k.parse(response)
-			return err
-		}); err != nil {
+		e.Reply, e.Usage, err = k.fetch()
+		if err != nil {
 			return e.Reply, Usage{}, err
 		}
 		if err := e.save(c.cfg.CacheDir); err != nil {

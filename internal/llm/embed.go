@@ -77,16 +77,84 @@ func batches(texts []string) [][]string {
 }
 
 func (c *Client) embed(ctx context.Context, texts []string) ([][]float64, error) {
-	body, err := json.Marshal(openai.EmbeddingRequest{
-		Input: texts, Model: openai.EmbeddingModel(c.cfg.Model), EncodingFormat: openai.EmbeddingEncodingFormatFloat,
-	})
+	body, err := c.embeddingBody(texts)
 	if err != nil {
 		return nil, err
 	}
-	vectors, _, err := do(ctx, c, call[[][]float64]{path: "embeddings", body: body, parse: func(response []byte) ([][]float64, Usage, error) {
-		return parseEmbeddings(response, len(texts))
-	}})
+	fetch := func() ([][]float64, Usage, error) { return c.fetchVectors(ctx, texts) }
+	vectors, _, err := do(c, call[[][]float64]{path: "embeddings", body: body, fetch: fetch})
 	return vectors, err
+}
+
+func (c *Client) embeddingBody(texts []string) ([]byte, error) {
+	return json.Marshal(openai.EmbeddingRequest{
+		Input: texts, Model: openai.EmbeddingModel(c.cfg.Model), EncodingFormat: openai.EmbeddingEncodingFormatFloat,
+	})
+}
+
+// shortestSplit is a length in bytes that fits every model. A server that calls
+// less too long means something else.
+const shortestSplit = 128
+
+// fetchVectors halves what the server finds too long: first the batch, then a
+// text. Only the server knows its model's limit and how it counts tokens.
+func (c *Client) fetchVectors(ctx context.Context, texts []string) (vectors [][]float64, used Usage, err error) {
+	body, err := c.embeddingBody(texts)
+	if err != nil {
+		return nil, used, err
+	}
+	err = c.send(ctx, "embeddings", body, func(response []byte) (err error) {
+		vectors, used, err = parseEmbeddings(response, len(texts))
+		return err
+	})
+	f, failed := errors.AsType[*failure](err)
+	switch {
+	case !failed || !f.tooLong:
+		return vectors, used, err
+	case len(texts) > 1:
+		return c.fetchHalves(ctx, texts)
+	case len(texts[0]) < shortestSplit:
+		return nil, used, err
+	}
+	pieces := halves(texts[0])
+	vectors, used, err = c.fetchHalves(ctx, pieces)
+	if err != nil {
+		return nil, used, err
+	}
+	return [][]float64{mean(vectors)}, used, nil
+}
+
+func (c *Client) fetchHalves(ctx context.Context, texts []string) (vectors [][]float64, used Usage, err error) {
+	for half := range slices.Chunk(texts, (len(texts)+1)/2) {
+		more, u, err := c.fetchVectors(ctx, half)
+		if err != nil {
+			return nil, used, err
+		}
+		if vectors != nil && len(more[0]) != len(vectors[0]) {
+			return nil, used, errors.New("got embeddings of two lengths, want one")
+		}
+		used.Add(u)
+		vectors = append(vectors, more...)
+	}
+	return vectors, used, nil
+}
+
+// halves cuts a text between two characters, and leaves out a blank half.
+func halves(text string) []string {
+	runes := []rune(text)
+	middle := len(runes) / 2
+	pieces := []string{string(runes[:middle]), string(runes[middle:])}
+	return slices.DeleteFunc(pieces, func(piece string) bool { return strings.TrimSpace(piece) == "" })
+}
+
+func mean(vectors [][]float64) []float64 {
+	sum := make([]float64, len(vectors[0]))
+	for _, vector := range vectors {
+		for i, x := range vector {
+			sum[i] += x / float64(len(vectors))
+		}
+	}
+	return sum
 }
 
 func parseEmbeddings(response []byte, n int) ([][]float64, Usage, error) {

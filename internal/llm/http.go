@@ -3,18 +3,14 @@ package llm
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	openai "github.com/sashabaranov/go-openai"
 )
 
 const (
@@ -32,6 +28,9 @@ type failure struct {
 	// every request.
 	passing, general bool
 	retryAfter       time.Duration
+	// quota is a rate limit that names its wait. The others say what the
+	// server disliked, where the client can do something about it.
+	quota, tooLong, noMaxTokens bool
 }
 
 func (f *failure) Error() string { return f.text }
@@ -42,6 +41,7 @@ var httpClient = &http.Client{
 }
 
 // send posts body until accept takes a response, or the retries are used up.
+// An error of accept counts as a passing failure of the server.
 func (c *Client) send(ctx context.Context, path string, body []byte, accept func([]byte) error) error {
 	select {
 	case c.slots <- struct{}{}:
@@ -69,38 +69,47 @@ func (c *Client) send(ctx context.Context, path string, body []byte, accept func
 	switch {
 	case f.general:
 		return c.stop(errors.New(f.text))
+	case f.quota && tries > 1:
+		return c.stop(errors.New(f.text + "; the quota outlasted the waits that it named: run again later"))
 	case f.passing:
 		return OutageError{f.text}
 	}
 	return f
 }
 
-// try posts once, and marks an error as permanent if no retry can help.
+// try posts, and marks an error as permanent if no retry can help. Losing a
+// quota to other workers costs no retry, since the run is getting on.
 func (c *Client) try(ctx context.Context, path string, body []byte, accept func([]byte) error) error {
-	if err := c.await(ctx); err != nil {
-		return backoff.Permanent(err)
+	for {
+		answered := c.answered.Load()
+		if err := c.await(ctx); err != nil {
+			return backoff.Permanent(err)
+		}
+		f := c.post(ctx, path, body, accept)
+		switch {
+		case f == nil:
+			c.answered.Add(1)
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case f.retryAfter > longestRetryAfter:
+			err := fmt.Errorf("%s; it asks for a wait of %s: run again later", f.text, f.retryAfter.Round(time.Second))
+			return backoff.Permanent(c.stop(err))
+		case !f.passing:
+			return backoff.Permanent(f)
+		}
+		c.holdBack(f.retryAfter)
+		if !f.quota || c.answered.Load() == answered {
+			return f
+		}
 	}
-	f := c.post(ctx, path, body, accept)
-	switch {
-	case f == nil:
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case f.retryAfter > longestRetryAfter:
-		err := fmt.Errorf("%s; it asks for a wait of %s: run again later", f.text, f.retryAfter.Round(time.Second))
-		return backoff.Permanent(c.stop(err))
-	case !f.passing:
-		return backoff.Permanent(f)
-	}
-	c.holdBack(f.retryAfter)
-	return f
 }
 
 // holdBack delays every worker, since a rate limit is on the account.
 func (c *Client) holdBack(d time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if t := time.Now().Add(d); t.After(c.notBefore) {
+	if t := c.now().Add(d); t.After(c.notBefore) {
 		c.notBefore = t
 	}
 }
@@ -109,7 +118,7 @@ func (c *Client) holdBack(d time.Duration) {
 func (c *Client) await(ctx context.Context) error {
 	for {
 		c.mu.Lock()
-		wait := time.Until(c.notBefore)
+		wait := c.notBefore.Sub(c.now())
 		stopped := c.stopped
 		c.mu.Unlock()
 		if stopped != nil || wait <= 0 {
@@ -118,7 +127,7 @@ func (c *Client) await(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(wait):
+		case <-c.after(wait):
 		}
 	}
 }
@@ -145,9 +154,13 @@ func (c *Client) post(ctx context.Context, path string, body []byte, accept func
 		return c.broken(ctx, err)
 	}
 	if resp.StatusCode != http.StatusOK {
-		return c.refused(resp, data)
+		return c.refused(resp.StatusCode, resp.Header, data)
 	}
 	if err := accept(data); err != nil {
+		// A gateway that has already sent 200 gives the real status in the body.
+		if status, _ := readComplaint(data).Code.(float64); status >= http.StatusBadRequest {
+			return c.refused(int(status), resp.Header, data)
+		}
 		text := fmt.Sprintf("the model endpoint sent %q, %v", c.endpoint.quote(string(data)), err)
 		return &failure{text: text, passing: true}
 	}
@@ -171,56 +184,4 @@ func (c *Client) broken(ctx context.Context, err error) *failure {
 	}
 	text := "cannot reach the model endpoint: " + cause + "; check OPENAI_BASE_URL"
 	return &failure{text: text, passing: true, general: true}
-}
-
-// badSetting matches what servers say of a model or parameter that they lack.
-var badSetting = regexp.MustCompile(`(?i)model_not_found|unsupported_(parameter|value)|(invalid|unknown|no such) model|` +
-	`not a valid model|model\b.{0,100}(not found|not exist)|response_format`)
-
-// tooLong matches the refusal of one long request, which may name the response
-// format among what it counted.
-var tooLong = regexp.MustCompile(`(?i)context[_ ](length|window|size)`)
-
-// refused explains a status other than 200.
-func (c *Client) refused(resp *http.Response, data []byte) *failure {
-	said := string(data)
-	if r := new(openai.ErrorResponse); json.Unmarshal(data, r) == nil && r.Error != nil {
-		said = r.Error.Message
-	}
-	code := resp.StatusCode
-	f := &failure{text: fmt.Sprintf("the model endpoint answered HTTP %d %s", code, http.StatusText(code))}
-	said = c.endpoint.quote(said)
-	if said != "" {
-		f.text += ": " + said
-	}
-	cure := ""
-	switch {
-	case code == http.StatusUnauthorized, code == http.StatusForbidden:
-		cure = "check OPENAI_API_KEY"
-	case code == http.StatusPaymentRequired, bytes.Contains(data, []byte("insufficient_quota")):
-		cure = "check the account's credit"
-	case code == http.StatusTooManyRequests, code == http.StatusRequestTimeout, code >= 500:
-		f.passing = true
-		f.retryAfter = retryAfter(resp.Header.Get("Retry-After"))
-	case code < 400, code == http.StatusNotFound, code == http.StatusMethodNotAllowed:
-		cure = "check --model, and OPENAI_BASE_URL, which usually ends in /v1"
-	case badSetting.Match(data) && !tooLong.Match(data):
-		cure = "check --model and its settings"
-	}
-	if cure != "" {
-		f.text += "; " + cure
-		f.general = true
-	}
-	return f
-}
-
-// retryAfter reads a number of seconds or a date.
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 1e9) * float64(time.Second))
-	}
-	if t, err := http.ParseTime(header); err == nil {
-		return max(time.Until(t), 0)
-	}
-	return 0
 }

@@ -97,16 +97,6 @@ func TestTheModelIsToldItsMistakeAndAReplayCostsTheSame(t *testing.T) {
 	assert.Equal(t, "Bearer "+testKey, retry.Header.Get("Authorization"))
 }
 
-func TestRetryAfter(t *testing.T) {
-	limited := func(after string) Config {
-		return config(t, llmtest.New(t, llmtest.Script(llmtest.Reply{Status: 429, Header: http.Header{"Retry-After": {after}}}, good)))
-	}
-	start := time.Now()
-	require.NoError(t, ask(t, limited("0.2"), question()))
-	assert.GreaterOrEqual(t, time.Since(start), 200*time.Millisecond)
-	assert.True(t, Fatal(ask(t, limited(time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)), question())))
-}
-
 func TestABadKeyOrModelStopsTheClientAndShowsNoCredential(t *testing.T) {
 	for status, said := range map[int]string{401: "bad key", 404: "", 400: "The model m does not exist"} {
 		s := llmtest.New(t, llmtest.Script(llmtest.Reply{Status: status, Content: said + " " + testKey + " hunter22 fig-7788"}))

@@ -3,6 +3,7 @@
 package llmtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
@@ -41,6 +42,8 @@ type Reply struct {
 	Hang bool
 	// Calls are tool calls, each a name and the text of its arguments.
 	Calls [][2]string
+	// Body, if set, is the whole response.
+	Body string
 }
 
 // A Server lasts as long as its test.
@@ -96,6 +99,11 @@ func (s *Server) Requests() []Request {
 
 func (r Reply) write(w http.ResponseWriter) {
 	maps.Copy(w.Header(), r.Header)
+	if r.Body != "" {
+		w.WriteHeader(cmp.Or(r.Status, http.StatusOK))
+		_, _ = io.WriteString(w, r.Body)
+		return
+	}
 	if r.Status != 0 {
 		w.WriteHeader(r.Status)
 		_ = json.NewEncoder(w).Encode(openai.ErrorResponse{Error: &openai.APIError{Message: r.Content}})
