@@ -93,11 +93,13 @@ func TestTooManyCandidatesAreCheckedHere(t *testing.T) {
 
 func TestAMessageGoesBackAsItCame(t *testing.T) {
 	const call = `"id":"c1","type":"function","function":{"name":"look","arguments":"{}"}`
+	const signature = `{"google":{"thought_signature":"Zq8Lm3Xv9Rt2Kp7Wn4Yb6Hd1"}}`
+	const thinking = `{"type":"thinking","thinking":[{"type":"text","text":"hm"}]}`
 	for name, message := range map[string]string{
-		"signature":       `"tool_calls":[{` + call + `,"extra_content":{"google":{"thought_signature":"Zq8Lm3Xv9Rt2Kp7Wn4Yb6Hd1"}}}]`,
+		"signature":       `"tool_calls":[{` + call + `,"extra_content":` + signature + `}]`,
 		"reasoning":       `"reasoning_content":"use [secret-1] <now>","tool_calls":[{` + call + `}]`,
 		"empty reasoning": `"reasoning_content":"","tool_calls":[{` + call + `}]`,
-		"parts":           `"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},{"type":"text","text":"Hi"}]`,
+		"parts":           `"content":[` + thinking + `,{"type":"text","text":"Hi"}]`,
 	} {
 		message = `{"role":"assistant",` + message + `}`
 		s := llmtest.New(t, llmtest.Script(saying(message, "stop")))
