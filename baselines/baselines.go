@@ -34,6 +34,8 @@ func all(opts Options) []Method {
 		rule{"all-pairs", allPairs},
 		newRecurring("recurring-pairs", false, opts.Threshold),
 		rule{"value-match", valueMatch},
+		traceRule{"last-output", lastOutput},
+		traceRule{"schema-match", schemaMatch},
 		rule{"most-recent", survivorRule(mostRecent)},
 		rule{"second-recent", survivorRule(secondRecent)},
 		rule{"earliest", survivorRule(earliest)},
@@ -76,6 +78,18 @@ func (r rule) Name() string { return r.name }
 
 func (r rule) Predict(_ context.Context, t *trace.Trace) ([]trace.Link, error) {
 	return links(r.edges(t.Calls())), nil
+}
+
+// A traceRule is a baseline that also reads a trace's messages or tools.
+type traceRule struct {
+	name  string
+	edges func(t *trace.Trace) []trace.Edge
+}
+
+func (r traceRule) Name() string { return r.name }
+
+func (r traceRule) Predict(_ context.Context, t *trace.Trace) ([]trace.Link, error) {
+	return links(r.edges(t)), nil
 }
 
 func links(edges []trace.Edge) []trace.Link {
