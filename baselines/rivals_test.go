@@ -41,13 +41,16 @@ func TestLastOutput(t *testing.T) {
 
 func TestSchemaMatch(t *testing.T) {
 	const tools = `[
-		{"name":"find","output_schema":{"items":{"properties":{"orderId":{}}}}},
+		{"name":"find","output_schema":{"items":{"properties":{"orderId":{},"copy":{"properties":{"order_id":{}}}}}}},
+		{"name":"count","output_schema":{"properties":{"n":{"type":"integer"}}}},
 		{"name":"quote","output_schema":{"properties":{"total":{"description":"the price to pay"}}}},
-		{"name":"use","input_schema":{"properties":{"amount":{"description":"a price"}}}}]`
+		{"name":"use","input_schema":{"properties":{"amount":{"description":"a price"},"size":{"type":"integer"}}}}]`
 	const (
 		find  = `{"call":"find"}`
 		quote = `{"call":"quote"}`
 		other = `{"call":"other"}`
+
+		vagueAndExact = `{"call":"use","args":{"id":{"$masked":"a"},"order_id":{"$masked":"b"}}}`
 	)
 	use := func(argument, token string) string {
 		return fmt.Sprintf(`{"call":"use","args":{%q:[{"$masked":%q}]}}`, argument, token)
@@ -62,7 +65,9 @@ func TestSchemaMatch(t *testing.T) {
 		{"else the latest", []string{find, other, use("colour", "a")}, "[{1 2}]"},
 		{"one field, one value", []string{find, find, use("order_id", "a"), use("order_id", "b")}, "[{1 2} {0 3}]"},
 		{"one value, one producer", []string{find, use("order_id", "a"), find, use("order_id", "a")}, "[{0 1} {0 3}]"},
-		{"the closer name first", []string{find, other, use("id", "a"), use("order_id", "b")}, "[{1 2} {0 3}]"},
+		{"the earlier call first", []string{find, other, use("id", "a"), use("order_id", "b")}, "[{0 2} {2 3}]"},
+		{"the closer name first", []string{find, find, other, vagueAndExact, use("x", "b")}, "[{0 3} {1 3} {1 4}]"},
+		{"by type", []string{`{"call":"count"}`, other, use("size", "a")}, "[{0 2}]"},
 		{"a failed call", []string{find, `{"call":"find","error":"no"}`, use("order_id", "a")}, "[{0 2}]"},
 		{"no earlier call", []string{use("order_id", "a")}, "[]"},
 	} {
@@ -78,8 +83,8 @@ func TestRivalsStayStrong(t *testing.T) {
 		method, corpus string
 		leastF1        float64
 	}{
-		{"schema-match", "nestools", 0.97},
-		{"schema-match", "nestful", 0.94},
+		{"schema-match", "nestools", 0.995},
+		{"schema-match", "nestful", 0.945},
 		{"schema-match", "t1-sample", 0.94},
 		{"last-output", "sandbox", 0.94},
 	} {

@@ -13,15 +13,18 @@ type field struct {
 	// name holds the terms of its name, and about those of its description too.
 	// Both are sorted sets.
 	name, about []string
+	// kind is its JSON Schema type, if it declares a single one.
+	kind string
 }
 
 func newField(name string, schema map[string]any) field {
 	description, _ := schema["description"].(string)
+	kind, _ := schema["type"].(string)
 	terms := words.Terms(name)
 	about := slices.Concat(terms, words.Topic(description))
 	slices.Sort(terms)
 	slices.Sort(about)
-	return field{name: slices.Compact(terms), about: slices.Compact(about)}
+	return field{name: slices.Compact(terms), about: slices.Compact(about), kind: kind}
 }
 
 // declaredFields lists the properties of a schema at every depth.
@@ -39,9 +42,14 @@ func declaredFields(schema map[string]any) []field {
 	return fields
 }
 
-// similarity is 0 for fields that share no term, and 2 for equal ones.
+// similarity gives up to a point each for the names, the names with their
+// descriptions, and the types.
 func similarity(a, b field) float64 {
-	return cosine(a.name, b.name) + cosine(a.about, b.about)
+	points := cosine(a.name, b.name) + cosine(a.about, b.about)
+	if a.kind != "" && a.kind == b.kind {
+		points++
+	}
+	return points
 }
 
 // cosine compares two sorted sets of terms.

@@ -98,8 +98,9 @@ func argumentField(schema map[string]any, path jsonval.Path) field {
 	return newField(path.Name(), jsonval.SchemaAt(schema, path))
 }
 
-// rankMatches puts the most similar first, so that a vague argument cannot take
-// the field that another one names. In a tie the later call comes first.
+// rankMatches lets calls choose in order. Within a call the most similar comes
+// first, so that a vague argument cannot take the field that another one names.
+// In a tie the later producer comes first.
 func rankMatches(t *trace.Trace, values []*maskedValue) []match {
 	calls := t.Calls()
 	outputs := map[string][]field{}
@@ -122,14 +123,25 @@ func rankMatches(t *trace.Trace, values []*maskedValue) []match {
 		}
 	}
 	slices.SortStableFunc(matches, func(a, b match) int {
-		return cmp.Or(cmp.Compare(b.similarity, a.similarity), cmp.Compare(b.slot.call, a.slot.call))
+		return cmp.Or(
+			cmp.Compare(values[a.value].consumers[0], values[b.value].consumers[0]),
+			cmp.Compare(b.similarity, a.similarity),
+			cmp.Compare(b.slot.call, a.slot.call),
+		)
 	})
 	return matches
 }
 
+// outputFields counts a name once: a nested copy of a field is no second value.
 func outputFields(tool *trace.Tool) []field {
 	if tool == nil {
 		return nil
 	}
-	return declaredFields(tool.OutputSchema)
+	var distinct []field
+	for _, f := range declaredFields(tool.OutputSchema) {
+		if !slices.ContainsFunc(distinct, func(seen field) bool { return slices.Equal(seen.name, f.name) }) {
+			distinct = append(distinct, f)
+		}
+	}
+	return distinct
 }

@@ -44,14 +44,21 @@ func (r *run) compare(c *corpus, e *harness.Experiment, cmp comparison) error {
 	if cmp.papersData {
 		e.Notes = append(e.Notes, verdictNote)
 	}
+	var entrants []entrant
 	for _, s := range res.Scores {
+		entrants = append(entrants, entrant{label: s.Method, score: s})
 		if !slices.Contains(thresholded, s.Method) {
 			e.Rows = append(e.Rows, cmp.row(c, s.Method, s))
-		} else if err := r.addSweep(c, e, cmp, s); err != nil {
+			continue
+		}
+		best, err := r.addSweep(c, e, cmp, s)
+		if err != nil {
 			return err
 		}
+		entrants[len(entrants)-1] = best
 	}
-	return nil
+	e.Rivalry, err = rivalry(res.Provenance, entrants)
+	return err
 }
 
 func (r *run) evaluate(c *corpus, names []string, unit harness.Unit) (*harness.Result, error) {

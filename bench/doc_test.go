@@ -102,6 +102,10 @@ func docTable(r *harness.Result) string {
 		}
 		b.WriteString(" |\n")
 	}
+	v := r.Experiments[0].Rivalry
+	b.WriteString("\n| Strongest rival | Compiler less rival | The compiler is |\n|---|---|---|\n")
+	fmt.Fprintf(&b, "| %s | %+.3f [%+.3f, %+.3f] | %s |\n",
+		v.Rival, v.Difference.Value, v.Difference.Low, v.Difference.High, v.Standing)
 	return b.String()
 }
 

@@ -28,18 +28,19 @@ func thresholds(traces int) []int {
 	return slices.Compact(list)
 }
 
-// addSweep adds a method's rows at the default and at the best threshold.
-func (r *run) addSweep(c *corpus, e *harness.Experiment, cmp comparison, atDefault harness.Score) error {
+// addSweep adds a method's rows at the default and at the best threshold, and
+// returns the best.
+func (r *run) addSweep(c *corpus, e *harness.Experiment, cmp comparison, atDefault harness.Score) (entrant, error) {
 	name := atDefault.Method
 	best, bestAt := atDefault, baselines.DefaultThreshold
 	for _, threshold := range thresholds(len(c.records)) {
 		m, err := Method(name, MethodOptions{Threshold: threshold})
 		if err != nil {
-			return err
+			return entrant{}, err
 		}
 		res, err := r.score(c, harness.ByCall, m)
 		if err != nil {
-			return err
+			return entrant{}, err
 		}
 		s := res.Scores[0]
 		point := cmp.row(c, name, s)
@@ -49,11 +50,12 @@ func (r *run) addSweep(c *corpus, e *harness.Experiment, cmp comparison, atDefau
 			best, bestAt = s, threshold
 		}
 	}
+	label := fmt.Sprintf("%s (best: %d)", name, bestAt)
 	e.Rows = append(e.Rows,
 		cmp.row(c, fmt.Sprintf("%s (default: %d)", name, baselines.DefaultThreshold), atDefault),
-		cmp.row(c, fmt.Sprintf("%s (best: %d)", name, bestAt), best))
+		cmp.row(c, label, best))
 	if !slices.Contains(e.Notes, sweepNote) {
 		e.Notes = append(e.Notes, sweepNote)
 	}
-	return nil
+	return entrant{label: label, score: best}, nil
 }

@@ -57,11 +57,11 @@ func (r *run) t1Comparison(c *corpus, e *harness.Experiment, methods []string) c
 }
 
 func t1Tables(r *run, c *corpus, e harness.Experiment) ([]harness.Experiment, error) {
-	table := r.t1Comparison(c, &e, slices.Concat(orderMethods, []string{"most-recent"}, compilerMethods))
+	table := r.t1Comparison(c, &e, slices.Concat(orderMethods, []string{"most-recent", "schema-match"}, compilerMethods))
 	if err := r.compare(c, &e, table); err != nil {
 		return nil, err
 	}
-	e.Notes = append(e.Notes, "most-recent is the paper's rule. The compiler rows have no published counterpart, so they get no verdict; the paper's LLM skill scored 0.992 and 0.992 on 250 edges, and is not run here.")
+	e.Notes = append(e.Notes, "most-recent is the paper's rule. The compiler rows and schema-match have no published counterpart, so they get no verdict; the paper's LLM skill scored 0.992 and 0.992 on 250 edges, and is not run here.")
 	census, err := r.t1Census(c, table.papersData)
 	return []harness.Experiment{e, census}, err
 }

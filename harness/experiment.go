@@ -16,7 +16,32 @@ type Experiment struct {
 	// Details are supporting rows, such as every point of a sweep. They are
 	// kept in the saved result and left out of tables.
 	Details []Row `json:"details,omitempty"`
+	// Rivalry is set on a table that measured the compiler's F1.
+	Rivalry *Rivalry `json:"rivalry,omitempty"`
 }
+
+// A Rivalry sets a method's F1 beside the highest that a baseline in its table
+// reached.
+type Rivalry struct {
+	// Method and Rival are the labels of the two rows.
+	Method  string  `json:"method"`
+	Rival   string  `json:"rival"`
+	F1      float64 `json:"f1"`
+	RivalF1 float64 `json:"rival_f1"`
+	// Difference is F1 less RivalF1, with its paired 95% interval by task.
+	Difference Rate     `json:"difference"`
+	Standing   Standing `json:"standing"`
+}
+
+// A Standing says how a method fared against its rival.
+type Standing string
+
+// The standings. A method is tied if the interval of the difference holds 0.
+const (
+	Ahead  Standing = "ahead"
+	Tied   Standing = "tied"
+	Behind Standing = "behind"
+)
 
 // A DataKind says what an experiment was measured on.
 type DataKind string

@@ -22,6 +22,7 @@ func experimentTables(r *harness.Result) []table {
 			t.rows[i] = append(t.rows[i], string(row.Status))
 			t.note(after("Not run. To run it: ", row.Remedy))
 		}
+		t.note(rivalryNote(e.Rivalry))
 		t.note(e.Notes...)
 		t.kind, t.records = "experiment", experimentRecords(r, e)
 
@@ -140,7 +141,7 @@ func number(kind harness.MeasureKind, v *float64) string {
 func experimentRecords(r *harness.Result, e harness.Experiment) [][]field {
 	var records [][]field
 	for _, row := range e.Rows {
-		measures := row.Measures
+		measures := slices.Concat(row.Measures, rivalryMeasures(e.Rivalry, row))
 		if len(measures) == 0 {
 			measures = []harness.Measure{{}} // The status is still worth a record.
 		}

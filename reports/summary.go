@@ -44,6 +44,9 @@ func Summarize(w io.Writer, r *harness.Result) error {
 	if err := writeF1(&b, r, dependency); err != nil {
 		return err
 	}
+	if err := writeRivalries(&b, dependency); err != nil {
+		return err
+	}
 	writeLeadRows(&b, others)
 	writeRemedies(&b, r)
 	_, err := b.WriteTo(w)

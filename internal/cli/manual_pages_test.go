@@ -56,6 +56,9 @@ func tableCells(line string) []string {
 	return strings.Split(strings.Trim(line, "| \n"), " | ")
 }
 
+// differenceColumn is the one whose interval the README quotes too.
+const differenceColumn = "Compiler less rival"
+
 // measuredFigure reads "EXPERIMENT/ROW/COLUMN" from the measured tables, which
 // package bench checks against a run.
 func measuredFigure(t *testing.T, page, address string) string {
@@ -67,6 +70,9 @@ func measuredFigure(t *testing.T, page, address string) string {
 		column := slices.Index(tableCells(lines[0]), parts[2])
 		for _, line := range lines {
 			if cells := tableCells(line); column >= 0 && cells[0] == parts[1] {
+				if parts[2] == differenceColumn {
+					return cells[column]
+				}
 				return figure.FindString(cells[column])
 			}
 		}
@@ -77,15 +83,15 @@ func measuredFigure(t *testing.T, page, address string) string {
 
 // Every number in the README's headline table is a measured one.
 func TestManualHeadlineFigures(t *testing.T) {
-	f1 := func(e string) []string {
-		return []string{e + "/compiler/F1", e + "/most-recent/F1", e + "/adjacency/F1"}
+	f1 := func(e, rival string) []string {
+		return []string{e + "/compiler/F1", e + "/" + rival + "/F1", e + "/" + rival + "/" + differenceColumn}
 	}
 	loo := func(e string) []string {
 		return []string{e + "/compiler/passed", e + "/compiler/escalated", e + "/compiler/wrong", e + "/adjacency (control)/passed"}
 	}
 	want := [][]string{
-		f1("t1-sample"), f1("nestools"), f1("nestful"),
-		{"sandbox/compiler/F1", "sandbox/value-match/F1", "sandbox/adjacency/F1"},
+		f1("t1-sample", "most-recent"), f1("nestools", "schema-match"), f1("nestful", "schema-match"),
+		f1("sandbox", "last-output"),
 		loo("tau-retail-loo"), loo("tau-airline-loo"),
 		{"tau-retail-verify/compiler/proved", "tau-retail-verify/compiler/workflows", "tau-retail-verify/compiler/repaired"},
 		{"tau-retail-suite/before repair/valid", "tau-retail-suite/before repair/scenarios", "tau-retail-suite/at the end/valid"},
@@ -100,7 +106,9 @@ func TestManualHeadlineFigures(t *testing.T) {
 	for i, addresses := range want {
 		var measured []string
 		for _, address := range addresses {
-			measured = append(measured, measuredFigure(t, pages["docs/reproducing.md"], address))
+			cell := measuredFigure(t, pages["docs/reproducing.md"], address)
+			assert.Contains(t, rows[i][1], cell, "signs count too")
+			measured = append(measured, figure.FindAllString(cell, -1)...)
 		}
 		assert.Equal(t, measured, figure.FindAllString(rows[i][1], -1), rows[i][0])
 	}
