@@ -32,7 +32,7 @@ func rivalryOn(t *testing.T, won, lost int, methods ...string) *harness.Rivalry 
 	r := &run{ctx: t.Context(), result: harness.NewResult("reproduce", 0)}
 	r.result.Provenance.Parameters = map[string]string{}
 	var e harness.Experiment
-	shop := newCorpus("shop", &datasets.Dataset{Name: "shop"}, records)
+	shop := newCorpus("shop", &datasets.Dataset{Name: "shop", Digest: "shop"}, records)
 	require.NoError(t, r.compare(shop, &e, comparison{methods: methods}))
 	return e.Rivalry
 }
