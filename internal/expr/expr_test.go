@@ -52,6 +52,27 @@ func TestOneMeaning(t *testing.T) {
 	}
 }
 
+func TestLongNumbersAreNumbers(t *testing.T) {
+	for source, want := range map[string]string{
+		`"%.2f".format([12.5 / 3])`:                         `"4.17"`,
+		`"%s 5%% %f %.1f".format(["a", 2 / 3, 0.5])`:        `"a 5% 0.666667 0.5"`,
+		`"%.1f".format([9007199254740993])`:                 `"9007199254740993.0"`,
+		`"%d".format([number("123456789012345678901234")])`: `"123456789012345678901234"`,
+		`type(1 / 3) == double`:                             `true`,
+		`type(number("123456789012345678901234")) == int`:   `true`,
+		`[number("1e3"), number("10.0"), double("1.50")]`:   `[1000,10,1.5]`,
+	} {
+		got, err := expr.Eval(source, none)
+		require.NoError(t, err, source)
+		assert.Equal(t, want, jsonval.Text(got), source)
+	}
+	// A proof takes these to fail, as they do for a short number.
+	for _, source := range []string{`1000 / 3 < "none"`, `"none" > 1000 / 3`, `[1 / 3, "a"].sort()`} {
+		_, err := expr.Eval(source, none)
+		assert.ErrorContains(t, err, "cannot order", source)
+	}
+}
+
 func TestTreesPrintAsTheyParse(t *testing.T) {
 	for _, source := range []string{
 		`(a ? b : c) ? d : e ? f : g`, `!(a || b) && -(c - (d - 1.0)) * -2 < 3`, `(a + b).size() in [1, "x", null]`,

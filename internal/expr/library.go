@@ -55,7 +55,9 @@ func wantJSON(v any) (err error) {
 func equalForeign(a, b any) bool { return toCEL(a).Equal(toCEL(b)) == types.True }
 
 func compareForeign(a, b any) (int, error) {
-	if x, ok := toCEL(a).(traits.Comparer); ok {
+	// A number is ordered among numbers alone, though CEL sees a long one as text.
+	_, isNumber := a.(json.Number)
+	if x, ok := toCEL(a).(traits.Comparer); ok && !isNumber {
 		if sign, ok := x.Compare(toCEL(b)).(types.Int); ok {
 			return int(sign), nil
 		}
@@ -70,7 +72,7 @@ var calls sync.Map
 func delegate(e *Expr, args []any) (any, error) {
 	call := &Expr{Op: e.Op, Name: e.Name, Method: e.Method}
 	vars := make(map[string]any, len(args))
-	for i, arg := range args {
+	for i, arg := range forLibrary(e.Op, args) {
 		name := "a" + strconv.Itoa(i)
 		call.Args = append(call.Args, &Expr{Op: OpVar, Name: name})
 		vars[name] = toCEL(arg)
@@ -117,17 +119,15 @@ func toCEL(v any) ref.Val {
 		if n, err := plain.Int64(); err == nil {
 			return types.Int(n)
 		}
-		if f, err := plain.Float64(); err == nil && jsonval.Equal(jsonval.Float(f), plain) {
+		if fitsFloat(plain) {
+			f, _ := plain.Float64()
 			return types.Double(f)
 		}
-		// As text it keeps every digit through slice and reverse, and format refuses to round it.
+		// As text it keeps every digit through slice and reverse.
 		return longNumber{types.String(plain)}
 	}
 	return types.DefaultTypeAdapter.NativeToValue(v)
 }
-
-// A longNumber has more digits than CEL's numbers hold.
-type longNumber struct{ types.String }
 
 func fromCEL(v ref.Val) (any, error) {
 	switch v := v.(type) {

@@ -153,7 +153,8 @@ func number(a []any) (any, error) {
 	if !ok {
 		return nil, fmt.Errorf("got %.60s, want a number", jsonval.Text(a[0]))
 	}
-	return n, nil
+	// The plain spelling, since a tool may refuse 1e3 or 10.0 for a whole number.
+	return json.Number(jsonval.Number(n)), nil
 }
 
 func sum(a []any) (any, error) {
