@@ -2,9 +2,11 @@ package policy
 
 import (
 	"maps"
+	"strings"
 
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/secret"
 )
 
 // A Truth is what is known of a condition.
@@ -27,8 +29,8 @@ func TruthOf(b bool) Truth {
 
 func (t Truth) String() string { return [...]string{"unknown", "false", "true"}[t] }
 
-// A Call is one concrete use of a tool. What is absent, null or not of its
-// declared type is unknown.
+// A Call is one concrete use of a tool. What is absent, null, masked or not
+// of its declared type is unknown.
 type Call struct {
 	Tool      string
 	Args      map[string]any
@@ -205,13 +207,22 @@ func (s *State) Eval(e *expr.Expr, c Call) any {
 func (s *State) lookUp(reference *expr.Expr, key string, c Call) any {
 	switch reference.Op {
 	case expr.OpArg:
-		return jsonval.At(c.Args, reference.Path)
+		return legible(jsonval.At(c.Args, reference.Path))
 	case expr.OpOutput:
-		return jsonval.At(c.Output, reference.Path)
+		return legible(jsonval.At(c.Output, reference.Path))
 	case expr.OpConfirmed:
 		return [...]any{Unknown: nil, False: false, True: true}[c.Confirmed]
 	}
 	return s.Get(Place{reference.Name, key})
+}
+
+// legible returns nil for a text with a part withheld, which may have been any of many.
+func legible(v any) any {
+	text, _ := v.(string)
+	if strings.Contains(text, secret.Withheld) {
+		return nil
+	}
+	return v
 }
 
 // read returns v as a value of type t, or nil.

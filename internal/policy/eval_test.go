@@ -31,6 +31,19 @@ func TestThreeValues(t *testing.T) {
 	}
 }
 
+func TestTextWithAPartWithheldIsUnknown(t *testing.T) {
+	masked := map[string]any{"id": "W-[secret]"}
+	look := policy.Call{Tool: "look", Args: masked}
+	take := policy.Call{Tool: "take", Args: masked}
+	for _, that := range []string{`open[args.id]`, `args.id == "W-1234"`, `args.id != "W-1234"`} {
+		m, err := policy.Parse("m.yaml", requiring(that))
+		require.NoError(t, err)
+		s := m.Start(nil)
+		s.Step(look)
+		assert.Equal(t, policy.Unknown, s.Step(take)[0].Holds, that)
+	}
+}
+
 func TestSteps(t *testing.T) {
 	m, err := policy.Parse("m.yaml", requiring("args.n <= stock"))
 	require.NoError(t, err)
