@@ -168,7 +168,7 @@ func (p pairing) moved(sign int) []ItemChange {
 	sec := p.base.section
 	by := func(i int) int {
 		base, next := p.base.items[i], p.next.items[p.partner[i]]
-		rise := sec.faults(next.counts) - sec.faults(base.counts)
+		rise := sec.faults(next.counts)*p.base.pooledRuns() - sec.faults(base.counts)*p.next.pooledRuns()
 		switch {
 		case base.failure == "" && next.failure != "":
 			rise = max(rise, 1)

@@ -51,6 +51,13 @@ type Cost struct {
 	Model float64 `json:"model"`
 }
 
+// A WritingRun is a run that counts towards coverage.
+type WritingRun struct {
+	ID      string `json:"id"`
+	Task    string `json:"task,omitempty"`
+	Covered bool   `json:"covered"`
+}
+
 // A Compilation sums up the intents of a result.
 type Compilation struct {
 	// Traces counts the input. Failed runs and Idle ones, which have no
@@ -62,6 +69,8 @@ type Compilation struct {
 	// whose every job supports a workflow.
 	Writing int `json:"writing"`
 	Covered int `json:"covered"`
+	// Runs lists those that write, so that a gate can pair them.
+	Runs []WritingRun `json:"runs,omitempty"`
 	// Coverage is Covered over Writing, with its interval clustered by task.
 	Coverage *Rate `json:"coverage"`
 	// Labels and Repeats count the calls of the runs that were not left out.

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tracebench/tracebench/internal/policy/grade"
 	"github.com/tracebench/tracebench/internal/stats"
@@ -12,6 +13,10 @@ type Compliance struct {
 	Dataset   string `json:"dataset"`
 	Synthetic bool   `json:"synthetic"`
 	Policy    string `json:"policy"`
+	// PolicyDigest identifies the policy, and ScenarioDigests a suite's checks by
+	// scenario, so that a gate sees when either was weakened.
+	PolicyDigest    string            `json:"policy_digest,omitempty"`
+	ScenarioDigests map[string]string `json:"scenario_digests,omitempty"`
 	// Traces is the sum of the four counts that follow, one for each [grade.Status].
 	Traces    int `json:"traces"`
 	Compliant int `json:"compliant"`
@@ -117,8 +122,9 @@ func (r *Result) noncompliant() bool {
 
 // An excluded trace has none of the three counts, and so is no trial.
 var complianceSection = section{
-	noun:   "trace",
-	counts: []string{string(grade.Compliant), string(grade.Broken), string(grade.Undecided)},
+	noun:     "trace",
+	itemwise: true,
+	counts:   []string{string(grade.Compliant), string(grade.Broken), string(grade.Undecided)},
 	metrics: []metric{{
 		name: "compliant",
 		of:   func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: c[0] + c[1] + c[2]} },
@@ -127,16 +133,35 @@ var complianceSection = section{
 	series: complianceSeries,
 }
 
+func ruleNames(rules []RuleTally) string {
+	if len(rules) == 0 {
+		return ""
+	}
+	names := make([]string, len(rules))
+	for i, r := range rules {
+		names[i] = r.Rule
+	}
+	slices.Sort(names)
+	return "{" + strings.Join(names, ", ") + "}"
+}
+
 func complianceSeries(r *Result) []series {
 	all := make([]series, len(r.Compliance))
 	for i, c := range r.Compliance {
 		all[i] = series{dataset: c.Dataset, method: c.Policy, outages: c.Excluded > 0}
+		all[i].scenarios = r.SuiteRun != nil
+		all[i].mayDiffer = r.SuiteRun == nil
+		all[i].policy = c.PolicyDigest
+		all[i].rules = ruleNames(c.Rules)
 		for _, g := range r.Traces {
 			if g.Dataset != c.Dataset {
 				continue
 			}
 			counts := []int{oneIf(g.Compliant), oneIf(g.Status == grade.Broken), oneIf(undecided(g))}
-			all[i].items = append(all[i].items, item{id: g.ID, task: g.Task, counts: counts, failure: g.Error})
+			all[i].items = append(all[i].items, item{
+				id: g.ID, task: g.Task, counts: counts, failure: g.Error,
+				digest: c.ScenarioDigests[g.Scenario], void: g.Status == grade.Excluded && g.Error == "",
+			})
 		}
 	}
 	return all

@@ -32,13 +32,16 @@ type Options struct {
 	Sample, SampleEdges int
 	// Repeats runs each method so many times: see [Score].
 	Repeats int
+	// Timed records how long each method took, so equal runs no longer give equal bytes.
+	Timed bool
 }
 
 // Evaluate scores each method on each data set. It streams: a data set is read
 // once for each [Learner] and once more for all predictions of a repeat.
 //
 // A method that also has Parameters() map[string]string gets them recorded in
-// its scores, and one with Warnings() []string is asked for them at the end. A
+// its scores, and one with Warnings() []string is asked for them at the end. One
+// that is no [Batcher] counts as free of noise, unless Deterministic() bool denies it. A
 // trace on which a method returns an error or an impossible edge is
 // unanswered: see [Score].
 func Evaluate(ctx context.Context, sets []*datasets.Dataset, methods []Method, opts Options) (*Result, error) {
@@ -143,6 +146,7 @@ func scoreAll(ctx context.Context, d *datasets.Dataset, methods []Method, opts O
 	scores := make([]Score, len(methods))
 	for i, m := range methods {
 		scores[i] = Score{Dataset: d.Name, Method: m.Name(), Unit: opts.Unit, Synthetic: d.Synthetic}
+		scores[i].Deterministic = deterministic(m)
 		if p, ok := m.(interface{ Parameters() map[string]string }); ok {
 			scores[i].Parameters = p.Parameters()
 		}
@@ -180,6 +184,10 @@ func scoreAll(ctx context.Context, d *datasets.Dataset, methods []Method, opts O
 			s.PerTrace = append(s.PerTrace, v.counts)
 			s.Mistakes = append(s.Mistakes, v.mistakes...)
 			s.inspect(v, opts.Inspect)
+			s.keepFaults(v.faults)
+			if opts.Timed {
+				s.Seconds += v.took.Seconds()
+			}
 		}
 	}
 	if readErr != nil {

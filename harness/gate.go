@@ -11,141 +11,190 @@ import (
 // falseAlarms is how often a whole gate may confirm a drop that is only noise.
 const falseAlarms = 0.05
 
-// Gate decides whether next is worse than base. Rows are paired by data set, and
-// by method unless each result holds only one. It returns an error if the
-// results are not comparable.
+// Grounds are what a gate found besides the figures of its comparisons.
+type Grounds struct {
+	// Settings lists what was set differently, such as the model.
+	Settings []SettingChange `json:"settings"`
+	// Rows has one entry for each of the result's Comparisons, in their order.
+	Rows []GateRow `json:"rows"`
+}
+
+// A SettingChange is one setting before and after. An unset one is empty.
+type SettingChange struct {
+	Name string `json:"name"`
+	Base string `json:"base"`
+	New  string `json:"new"`
+}
+
+// A GateRow says how one comparison was decided.
+type GateRow struct {
+	Test     Test `json:"test"`
+	BaseRuns int  `json:"base_runs"`
+	NewRuns  int  `json:"new_runs"`
+	// Added and Removed hold the ids of the items that were not compared. An
+	// item that was edited is in both.
+	Added   []string `json:"added"`
+	Removed []string `json:"removed"`
+	// Blocking names the inconclusive metrics that fail the gate, strict or not.
+	Blocking []string `json:"blocking,omitempty"`
+	// RepeatsNeeded is about how many runs a side would settle an inconclusive drop.
+	RepeatsNeeded int          `json:"repeats_needed,omitempty"`
+	Flaky         []FlakyTask  `json:"flaky,omitempty"`
+	Edges         []EdgeChange `json:"edges,omitempty"`
+}
+
+// A Test is the way that a drop is told from noise.
+type Test string
+
+// The tests.
+const (
+	// Exact takes every drop to be real, since neither side has noise.
+	Exact Test = "exact"
+	// ItemByItem lets no gain make up for a loss.
+	ItemByItem Test = "item by item"
+	// WithinTasks sets the repeats of each task against each other.
+	WithinTasks Test = "within tasks"
+	// AcrossTasks is the paired test, for one run of a method that may have noise.
+	AcrossTasks Test = "across tasks"
+)
+
+// Blocked reports whether a doubt is too grave to pass.
+func (g *Grounds) Blocked() bool {
+	return g != nil && slices.ContainsFunc(g.Rows, func(row GateRow) bool { return len(row.Blocking) > 0 })
+}
+
+// Gate decides whether next is worse than base on the items that they share,
+// beyond run-to-run noise. Rows are paired by data set, and by method unless
+// each result holds only one. It returns an error if the results are not
+// comparable.
 func Gate(base, next Input, limits Thresholds, seed uint64) (*Result, error) {
 	if err := limits.check(); err != nil {
 		return nil, err
 	}
-	before, err := allSeries(base)
-	if err != nil {
-		return nil, err
-	}
-	after, err := allSeries(next)
-	if err != nil {
-		return nil, err
-	}
-	pairs, problems := pairAll(before, after, len(methodsOf(before)) > 1 || len(methodsOf(after)) > 1)
-	for _, s := range slices.Concat(before, after) {
-		if err := s.checkAnswered(limits.MaxUnanswered); err != nil {
-			problems = append(problems, err)
-		}
-	}
-	if len(problems) > 0 {
-		return nil, notComparable(problems)
-	}
-
 	r := NewResult("gate", seed)
-	r.Verdict, r.Thresholds = OK, &limits
-	r.addComparisons(pairs, gateTail(pairs))
-	floors := maps.Clone(limits.Floors)
-	for row, c := range r.Comparisons {
-		if !slices.ContainsFunc(c.Metrics, func(m Change) bool { return m.Base != nil && m.New != nil }) {
-			return nil, notComparable([]error{fmt.Errorf("%s: got no figure of %s that exists in both results, want data with something to find", c.Dataset, c.New.Method)})
-		}
-		var answered [][]stats.Pair
-		if c.Base.Unanswered+c.New.Unanswered > 0 {
-			answered = pairs[row].byTask(false)
-		}
-		for i := range c.Metrics {
-			m := &c.Metrics[i]
-			m.Verdict, m.Reason = limits.decide(*m)
-			if m.Verdict == OK && m.Difference != nil && answered != nil {
-				m.Verdict, m.Reason = limits.decideAnswered(m.Metric, c.Item, stats.Total(answered[i]))
-			}
-			if p := pairs[row]; m.Verdict != Regressed && max(p.base.runs, p.next.runs) > 1 {
-				if verdict, reason := limits.decideRepeats(m.Metric, p.overRuns(i)); verdict == Regressed || verdict != OK && m.Verdict == OK {
-					m.Verdict, m.Reason = verdict, reason
-				}
-			}
-			delete(floors, m.Metric)
-			if m.Verdict == Inconclusive {
-				r.Warn(fmt.Sprintf("%s: %s: inconclusive: %s", c.Dataset, c.New.Method, m.Reason))
-			}
-			if m.Verdict != OK && r.Verdict != Regressed {
-				r.Verdict = m.Verdict
-			}
+	r.Verdict = OK
+	r.Thresholds = &limits
+	r.Grounds = &Grounds{Settings: []SettingChange{}}
+	matches, err := r.matchAll(base, next)
+	if err != nil {
+		return nil, err
+	}
+	r.Grounds.noteSettings(base.Result.Provenance.Parameters, next.Result.Provenance.Parameters)
+
+	pairs := make([]pairing, len(matches))
+	for i, m := range matches {
+		pairs[i] = m.pairing
+	}
+	// The rates that could raise a false alarm share its chance (Bonferroni), so
+	// that gating more rows does not fail more sound changes.
+	tests := countTests(pairs)
+	g := gatekeeper{limits: limits, tests: tests, seed: seed, outside: min(oneTail, falseAlarms/float64(max(tests, 1)))}
+	for _, m := range matches {
+		if err := r.addGated(g, m); err != nil {
+			return nil, err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(floors)) {
-		r.Warn(fmt.Sprintf("the floor for %s was not applied, as these results have no such metric", name))
-	}
+	r.adjustPValues()
+	r.warnOfIdleLimits()
 	return r, nil
 }
 
-// gateTail shares the false alarms among the rates that could raise one
-// (Bonferroni), so that gating more rows does not fail more sound changes.
-func gateTail(pairs []pairing) float64 {
-	return min(oneTail, falseAlarms/float64(max(countTests(pairs), 1)))
-}
-
-func (s *series) checkAnswered(most float64) error {
-	n := s.unanswered()
-	if float64(n) <= most*float64(len(s.items))+stats.Slack {
-		return nil
+// addGated decides one row, and adds it to the result.
+func (r *Result) addGated(g gatekeeper, m match) error {
+	sec := m.base.section
+	c := Comparison{
+		Dataset: m.next.dataset, Synthetic: m.next.data.Synthetic, Base: r.side(m.base), New: r.side(m.next),
+		Item: sec.noun, Items: len(m.base.items), Tasks: len(m.tasks[0]), Level: 1 - 2*g.outside,
+		Broken: m.moved(1), Fixed: m.moved(-1),
 	}
-	first := s.items[slices.IndexFunc(s.items, func(it item) bool { return it.failure != "" })]
-	return fmt.Errorf("%s: %s in %s left %d of %d %ss unanswered, want a share of at most %g: evaluate again, or raise --max-unanswered (the first is %s: %s)",
-		s.dataset, s.method, s.source, n, len(s.items), s.section.noun, most, first.id, first.failure)
-}
+	if c.Base.Resolver != c.New.Resolver {
+		r.Warn(fmt.Sprintf("%s: %s used the resolver %s and %s used %s, so the difference is not the compiler's alone",
+			c.Dataset, c.Base.Result, c.Base.Resolver, c.New.Result, c.New.Resolver))
+	}
+	var rulings []ruling
+	for i := range sec.metrics {
+		rulings = append(rulings, g.rule(m, i))
+	}
+	if !slices.ContainsFunc(rulings, func(u ruling) bool { return u.Base != nil && u.New != nil }) {
+		return notComparable([]error{fmt.Errorf(
+			"%s: got no figure of %s that exists in both results, want data with something to find",
+			c.Dataset, c.New.Method)})
+	}
+	rulings = append(rulings, g.ruleCosts(m)...)
+	if len(m.removed) > 0 {
+		rulings = append(rulings, g.ruleRemoved(m))
+	}
 
-// decide gives a metric's verdict and, unless there is nothing to say, why.
-func (t Thresholds) decide(c Change) (Verdict, string) {
-	if c.Kind == NumberMeasure {
-		if *c.New > *c.Base {
-			return Regressed, fmt.Sprintf("%s rose from %.0f to %.0f, and must not rise", c.Metric, *c.Base, *c.New)
+	row := GateRow{
+		Test: m.test(), BaseRuns: m.base.pooledRuns(), NewRuns: m.next.pooledRuns(),
+		Added: idsOf(m.added), Removed: idsOf(m.removed), Flaky: m.flaky(), Edges: m.edgeChanges(c.Broken),
+	}
+	for _, u := range rulings {
+		c.Metrics = append(c.Metrics, u.Change)
+		row.RepeatsNeeded = max(row.RepeatsNeeded, u.repeats)
+		if u.blocking {
+			row.Blocking = append(row.Blocking, u.Metric)
 		}
-		return OK, ""
-	}
-	if floor, ok := t.Floors[c.Metric]; ok {
-		if c.New == nil {
-			return Regressed, fmt.Sprintf("%s has a denominator of 0, so it does not reach its floor of %g", c.Metric, floor)
+		if u.Verdict == Inconclusive {
+			r.Warn(fmt.Sprintf("%s: %s: inconclusive: %s", c.Dataset, c.New.Method, u.Reason))
 		}
-		if *c.New < floor-stats.Slack {
-			return Regressed, fmt.Sprintf("%s is %.6g, under its floor of %g", c.Metric, *c.New, floor)
+		if u.Verdict != OK && r.Verdict != Regressed {
+			r.Verdict = u.Verdict
 		}
 	}
-	if c.Difference == nil {
-		return OK, c.Metric + " has a denominator of 0 on one side or both, and was not compared"
+	r.Comparisons = append(r.Comparisons, c)
+	r.Grounds.Rows = append(r.Grounds.Rows, row)
+	r.Grounds.noteSettings(m.base.parameters, m.next.parameters)
+	if !slices.ContainsFunc(r.Provenance.Datasets, func(d DatasetInfo) bool { return d.Name == m.next.data.Name }) {
+		r.Provenance.Datasets = append(r.Provenance.Datasets, m.next.data)
 	}
-	tolerance := t.tolerance(c.Metric)
-	if -c.Difference.Value <= tolerance+stats.Slack {
-		return OK, ""
-	}
-	fell := fmt.Sprintf("%s fell by %.4f, from %.4f to %.4f, beyond the tolerance of %g", c.Metric, -c.Difference.Value, *c.Base, *c.New, tolerance)
-	if c.Difference.High < -stats.Slack {
-		return Regressed, fell + ", and the paired interval excludes 0"
-	}
-	return Inconclusive, fell + ", but the paired interval includes 0; more tasks would settle it"
+	return nil
 }
 
-// decideAnswered looks at a rate over the items that both sides answered. A
-// time-out in the base lowers the bar, and one in the new result sheds its wrong
-// edges, so either can hide a drop elsewhere.
-func (t Thresholds) decideAnswered(metric, noun string, total stats.Pair) (Verdict, string) {
-	if drop := -total.Delta(); drop > t.tolerance(metric)+stats.Slack {
-		return Inconclusive, fmt.Sprintf("%s fell by %.4f on the %ss that both results answered, and the unanswered ones hide that: evaluate them again", metric, drop, noun)
+func (g *Grounds) noteSettings(base, next map[string]string) {
+	both := map[string]string{}
+	maps.Copy(both, base)
+	maps.Copy(both, next)
+	for _, name := range slices.Sorted(maps.Keys(both)) {
+		change := SettingChange{Name: name, Base: base[name], New: next[name]}
+		if change.Base != change.New && !slices.Contains(g.Settings, change) {
+			g.Settings = append(g.Settings, change)
+		}
 	}
-	return OK, ""
 }
 
-// decideRepeats looks at a rate over all runs, as the first may have been lucky.
-// Later runs keep no counts by trace, so they cannot confirm a drop.
-func (t Thresholds) decideRepeats(metric string, total stats.Pair) (Verdict, string) {
-	rate := total.New.Rate()
-	if floor, ok := t.Floors[metric]; ok && rate < floor-stats.Slack {
-		return Regressed, fmt.Sprintf("%s is %.6g over all the repeats, under its floor of %g", metric, rate, floor)
+// adjustPValues applies Holm's correction over the rates that were tested and moved.
+func (r *Result) adjustPValues() {
+	var raw []float64
+	var adjusted []*float64
+	for _, c := range r.Comparisons {
+		for _, m := range c.Metrics {
+			if m.P != nil && *m.P < 1 {
+				raw = append(raw, *m.P)
+				adjusted = append(adjusted, m.PHolm)
+			}
+		}
 	}
-	if drop := -total.Delta(); drop > t.tolerance(metric)+stats.Slack {
-		return Inconclusive, fmt.Sprintf("%s fell by %.4f over all the repeats, though not in the first; more tasks would settle it", metric, drop)
+	for i, p := range stats.Holm(raw) {
+		*adjusted[i] = p
 	}
-	return OK, ""
 }
 
-func (t Thresholds) tolerance(metric string) float64 {
-	if own, ok := t.Tolerances[metric]; ok {
-		return own
+// warnOfIdleLimits names the floors and budgets that had nothing to hold.
+func (r *Result) warnOfIdleLimits() {
+	seen := map[string]bool{}
+	for _, c := range r.Comparisons {
+		for _, m := range c.Metrics {
+			seen[m.Metric] = true
+		}
 	}
-	return t.MaxDrop
+	warn := func(kind string, limits map[string]float64) {
+		for _, name := range slices.Sorted(maps.Keys(limits)) {
+			if !seen[name] {
+				r.Warn(fmt.Sprintf("the %s for %s was not applied, as these results have no such metric", kind, name))
+			}
+		}
+	}
+	warn("floor", r.Thresholds.Floors)
+	warn("budget", r.Thresholds.Budgets)
 }

@@ -110,8 +110,9 @@ func (r *Result) SetHoldouts(holdouts []Holdout, seed uint64) {
 }
 
 var holdoutSection = section{
-	noun:   "case",
-	counts: []string{"passed", "escalated", "wrong"},
+	noun:     "case",
+	itemwise: true,
+	counts:   []string{"passed", "escalated", "wrong"},
 	metrics: []metric{
 		{name: "passed", of: func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: 1} }},
 		{name: "wrong", mustNotRise: true, of: func(c []int) stats.Cluster { return stats.Cluster{Hits: c[2], Trials: 1} }},

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
+	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -12,6 +14,8 @@ import (
 type verdict struct {
 	counts   TraceScore
 	mistakes []Mistake
+	faults   []Fault
+	took     time.Duration
 	// judge and predicted are for the few traces that turn out to be inspected.
 	judge     *judge
 	predicted edgeSet
@@ -26,6 +30,9 @@ type judge struct {
 	// firstUse maps each call to the first call of the same tool, under ByTool.
 	firstUse []int
 	key      edgeSet
+	digest   string
+	// secrets is filled when it is first needed.
+	secrets *secret.Set
 }
 
 // An edgeSet maps each unit of scoring to the first edge that gave it.
@@ -48,7 +55,9 @@ func newJudge(r *trace.Record, opts Options) (*judge, error) {
 			return nil, err
 		}
 	}
-	return j, nil
+	var err error
+	j.digest, err = recordDigest(r)
+	return j, err
 }
 
 // unit returns the same value for all edges that count as one.
@@ -71,14 +80,19 @@ func (j *judge) add(set edgeSet, e trace.Edge) error {
 }
 
 func (j *judge) score(ctx context.Context, m Method) verdict {
-	v := verdict{judge: j, counts: TraceScore{ID: j.blind.ID, Task: j.blind.Task, FN: len(j.key)}}
+	v := verdict{judge: j, counts: TraceScore{ID: j.blind.ID, Task: j.blind.Task, FN: len(j.key), Digest: j.digest}}
+	start := time.Now()
 	links, err := m.Predict(ctx, j.blind)
+	v.took = time.Since(start)
 	predicted := make(edgeSet, len(links))
 	for i := 0; i < len(links) && err == nil; i++ {
 		err = j.add(predicted, links[i].Edge)
 	}
 	if err != nil {
 		v.counts.Error = cmp.Or(err.Error(), "no reason given")
+		if j.opts.Inspect > 0 {
+			v.faults = j.faults(nil)
+		}
 		return v
 	}
 	v.predicted = predicted
@@ -89,6 +103,9 @@ func (j *judge) score(ctx context.Context, m Method) verdict {
 	}
 	v.counts.FP = len(predicted) - v.counts.TP
 	v.counts.FN -= v.counts.TP
+	if j.opts.Inspect > 0 {
+		v.faults = j.faults(predicted)
+	}
 	if j.opts.Mistakes && v.counts.FP+v.counts.FN > 0 {
 		v.mistakes = j.mistakes(predicted, links)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/montanaflynn/stats"
 
@@ -42,6 +43,18 @@ type Run struct {
 	Changed int `json:"changed"`
 	// Error describes the first unanswered trace.
 	Error string `json:"error,omitempty"`
+	// Traces holds those that did not fare as in the first run.
+	Traces []RunTrace `json:"traces,omitempty"`
+}
+
+// A RunTrace is how one trace fared in a later run.
+type RunTrace struct {
+	// Trace is a position in the score's PerTrace.
+	Trace int    `json:"trace"`
+	TP    int    `json:"tp"`
+	FP    int    `json:"fp"`
+	FN    int    `json:"fn"`
+	Error string `json:"error,omitempty"`
 }
 
 // A Spread describes one rate over the runs. SD is the sample standard deviation.
@@ -61,12 +74,18 @@ func scoreRuns(ctx context.Context, whole, part *datasets.Dataset, methods []Met
 	var first []Score
 	usage := make([]*Usage, len(methods))
 	for batch.Repeat = range max(opts.Repeats, 1) {
-		if err := prepare(ctx, part, methods, batch, usage); err != nil {
+		spent := make([]time.Duration, len(methods))
+		if err := prepare(ctx, part, methods, batch, usage, spent); err != nil {
 			return nil, err
 		}
 		scores, err := scoreAll(ctx, part, methods, opts)
 		if err != nil {
 			return nil, err
+		}
+		if opts.Timed {
+			for i := range scores {
+				scores[i].Seconds += spent[i].Seconds()
+			}
 		}
 		if first == nil {
 			if err := checkScored(scores); err != nil {
@@ -102,8 +121,10 @@ func newBatch(ctx context.Context, whole, part *datasets.Dataset, methods []Meth
 	return b, err
 }
 
-// prepare hands the batch to each [Batcher], and adds to that method's usage.
-func prepare(ctx context.Context, d *datasets.Dataset, methods []Method, b Batch, usage []*Usage) error {
+// prepare hands the batch to each [Batcher], and adds to that method's usage and time.
+func prepare(
+	ctx context.Context, d *datasets.Dataset, methods []Method, b Batch, usage []*Usage, spent []time.Duration,
+) error {
 	var readErr error
 	b.Traces = func(yield func(*trace.Trace) bool) {
 		for r := range records(ctx, d, &readErr) {
@@ -117,7 +138,9 @@ func prepare(ctx context.Context, d *datasets.Dataset, methods []Method, b Batch
 		if !ok || len(b.IDs) == 0 {
 			continue
 		}
+		start := time.Now()
 		u, err := batcher.Prepare(ctx, b)
+		spent[i] += time.Since(start)
 		switch sum := usage[i]; {
 		case readErr != nil:
 			return readErr
@@ -135,9 +158,17 @@ func prepare(ctx context.Context, d *datasets.Dataset, methods []Method, b Batch
 func (s *Score) addRun(o *Score) {
 	run := Run{Unanswered: o.Unanswered, TP: o.TP, FP: o.FP, FN: o.FN, Precision: o.Precision, Recall: o.Recall, F1: o.F1}
 	for i, t := range o.PerTrace {
-		if was := s.PerTrace[i]; t.TP != was.TP || t.FP != was.FP {
+		was := s.PerTrace[i]
+		if t.TP != was.TP || t.FP != was.FP {
 			run.Changed++
 		}
+		if t != was {
+			run.Traces = append(run.Traces, RunTrace{Trace: i, TP: t.TP, FP: t.FP, FN: t.FN, Error: t.Error})
+		}
+	}
+	if o != s {
+		s.mergeFaults(o.Faults)
+		s.Seconds += o.Seconds
 	}
 	if o.Unanswered > 0 {
 		run.Error = o.firstError()

@@ -30,6 +30,7 @@ type Result struct {
 	// Verdict is a gate's decision, under its Thresholds.
 	Verdict    Verdict     `json:"verdict,omitempty"`
 	Thresholds *Thresholds `json:"thresholds,omitempty"`
+	Grounds    *Grounds    `json:"grounds,omitempty"`
 	// Warnings are whole sentences that name the data set or method concerned.
 	Warnings []string `json:"warnings"`
 	// Scores has one entry for each data set and method. Where there are
@@ -127,6 +128,9 @@ func (r *Result) Finding() bool {
 		return true
 	}
 	if r.unproved() || r.leftForReview() || r.noncompliant() || r.Summary.finding() {
+		return true
+	}
+	if r.Grounds.Blocked() {
 		return true
 	}
 	if r.Verdict == Regressed || r.Verdict == Inconclusive && r.Thresholds != nil && r.Thresholds.Strict {

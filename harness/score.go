@@ -43,6 +43,8 @@ type Score struct {
 	Parameters map[string]string `json:"parameters,omitempty"`
 	Unit       Unit              `json:"unit"`
 	Synthetic  bool              `json:"synthetic"`
+	// Deterministic marks a method that has no run-to-run noise.
+	Deterministic bool `json:"deterministic,omitempty"`
 
 	// Traces counts the traces with an answer key, and Unkeyed those without,
 	// which cannot be scored.
@@ -68,11 +70,15 @@ type Score struct {
 	Repeats *Repeats `json:"repeats,omitempty"`
 	// Usage is set for a method that asks a model, and covers all its runs.
 	Usage *Usage `json:"usage,omitempty"`
+	// Seconds is the time that all its runs took, on request: see [Options].
+	Seconds float64 `json:"seconds,omitempty"`
 
 	// Mistakes is filled on request: see [Options].
 	Mistakes []Mistake `json:"mistakes,omitempty"`
 	// Inspections are filled on request too, the trace with most mistakes first.
 	Inspections []Inspection `json:"inspections,omitempty"`
+	// Faults come with Inspections, and cover every trace and run.
+	Faults []Fault `json:"faults,omitempty"`
 	// PerTrace lets two results on the same data be paired.
 	PerTrace []TraceScore `json:"per_trace"`
 }
@@ -95,6 +101,8 @@ type TraceScore struct {
 	TP   int    `json:"tp"`
 	FP   int    `json:"fp"`
 	FN   int    `json:"fn"`
+	// Digest identifies the trace and its answer key, so that a gate sees an edit.
+	Digest string `json:"digest,omitempty"`
 	// Error says why the trace is unanswered.
 	Error string `json:"error,omitempty"`
 }

@@ -23,6 +23,8 @@ type section struct {
 	// can change.
 	reference func(counts []int) int
 	series    func(*Result) []series
+	// itemwise makes a gate hold each item to what it did in the base.
+	itemwise bool
 }
 
 // A metric is a figure made by summing over items. Its name is its key among
@@ -32,7 +34,9 @@ type metric struct {
 	// mustNotRise marks a count of hits, any rise in which is a regression. Any
 	// other metric is the rate of hits to trials, and higher is better.
 	mustNotRise bool
-	of          func(counts []int) stats.Cluster
+	// mayArrive marks such a count whose hits on added items are a normal outcome.
+	mayArrive bool
+	of        func(counts []int) stats.Cluster
 }
 
 // A series is how one method fared on one data set.
@@ -50,6 +54,21 @@ type series struct {
 	// outages is set if some items ended in one, and are in no rate.
 	outages bool
 
+	// The rest of this block is for a gate. In its copy of a series, the items'
+	// counts are sums over pooled runs.
+	pooled int
+	// lapses counts the unanswered among the asked, which is items times repeats.
+	lapses, asked int
+	deterministic bool
+	// scenarios is set if the items of a task are repeats of one scenario.
+	scenarios bool
+	// mayDiffer is set if the data is what is being judged, so that it may change.
+	mayDiffer bool
+	// policy is the digest of what judged the items, and rules lists its rules.
+	policy, rules string
+	parameters    map[string]string
+	costs         map[string]float64
+
 	// seriesOf fills in the rest.
 	section *section
 	data    DatasetInfo
@@ -64,6 +83,14 @@ type item struct {
 	counts   []int
 	// failure says why the item is unanswered.
 	failure string
+	// runs holds the counts of each repeat, and laterFailure why a later one is unanswered.
+	runs         [][]int
+	laterFailure string
+	// digest, if known, identifies what the item was asked and judged by.
+	digest string
+	// void is set if the item is answered, yet counts in no rate.
+	void     bool
+	mistakes []Fault
 }
 
 func seriesOf(in Input) []*series {
@@ -90,9 +117,11 @@ func (s *series) unanswered() (n int) {
 	return n
 }
 
+var evalCounts = []string{"tp", "fp", "fn"}
+
 var evalSection = section{
 	noun:   "trace",
-	counts: []string{"tp", "fp", "fn"},
+	counts: evalCounts,
 	metrics: []metric{
 		{name: "f1", of: func(c []int) stats.Cluster { return stats.Cluster{Hits: 2 * c[0], Trials: 2*c[0] + c[1] + c[2]} }},
 		{name: "precision", of: func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: c[0] + c[1]} }},
@@ -106,16 +135,21 @@ var evalSection = section{
 func evalSeries(r *Result) []series {
 	all := make([]series, len(r.Scores))
 	for i, s := range r.Scores {
-		all[i] = series{dataset: s.Dataset, method: s.Method, unit: string(s.Unit), items: make([]item, len(s.PerTrace))}
-		if s.Repeats != nil {
-			sum := make([]int, 3)
-			for _, run := range s.Repeats.Runs {
-				sum[0], sum[1], sum[2] = sum[0]+run.TP, sum[1]+run.FP, sum[2]+run.FN
-			}
-			all[i].runs, all[i].allRuns = len(s.Repeats.Runs), sum
-		}
+		items := make([]item, len(s.PerTrace))
 		for j, t := range s.PerTrace {
-			all[i].items[j] = item{id: t.ID, task: t.Task, counts: []int{t.TP, t.FP, t.FN}, failure: t.Error}
+			items[j] = item{id: t.ID, task: t.Task, counts: []int{t.TP, t.FP, t.FN}, failure: t.Error, digest: t.Digest}
+		}
+		for _, f := range s.Faults {
+			if f.Trace >= 0 && f.Trace < len(items) {
+				items[f.Trace].mistakes = append(items[f.Trace].mistakes, f)
+			}
+		}
+		all[i] = series{
+			dataset: s.Dataset, method: s.Method, unit: string(s.Unit), items: items,
+			deterministic: s.noiseless(), parameters: s.Parameters, costs: s.costs(),
+		}
+		if s.Repeats != nil {
+			all[i].addRuns(s.Repeats.Runs)
 		}
 	}
 	return all

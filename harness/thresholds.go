@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ import (
 
 const thresholdsVersion = 1
 
-// Thresholds say what a [Gate] lets through. Each number is from 0 to 1.
+// Thresholds say what a [Gate] lets through.
 type Thresholds struct {
 	// MaxDrop is how far a rate may fall, unless Tolerances names it.
 	MaxDrop    float64            `json:"max_drop"`
@@ -29,18 +30,29 @@ type Thresholds struct {
 	MaxUnanswered float64 `json:"max_unanswered"`
 	// Strict makes an [Inconclusive] verdict a finding.
 	Strict bool `json:"strict"`
+	// Budgets holds the most that each named cost may be, for one run of one trace.
+	Budgets map[string]float64 `json:"budgets,omitempty"`
+	// MaxGrowth holds the multiple of the base's cost at which each named one fails.
+	MaxGrowth map[string]float64 `json:"max_growth,omitempty"`
+	// AllowRemoved accepts that items or rows of the base are missing or changed.
+	AllowRemoved bool `json:"allow_removed,omitempty"`
+	// AllowPolicyChange compares results that were judged by different policies.
+	AllowPolicyChange bool `json:"allow_policy_change,omitempty"`
 }
 
-// DefaultThresholds allows a drop of half a point, and one unanswered item in a
-// hundred.
+// DefaultThresholds allows a drop of half a point, one unanswered item in a
+// hundred, and less than twice the tokens.
 func DefaultThresholds() Thresholds {
-	return Thresholds{MaxDrop: 0.005, MaxUnanswered: 0.01, Tolerances: map[string]float64{}, Floors: map[string]float64{}}
+	return Thresholds{
+		MaxDrop: 0.005, MaxUnanswered: 0.01, Tolerances: map[string]float64{}, Floors: map[string]float64{},
+		Budgets: map[string]float64{}, MaxGrowth: map[string]float64{tokensCost: 2},
+	}
 }
 
 // GatedRates lists the metrics that can have a floor or a tolerance.
 func GatedRates() []string {
 	var names []string
-	for _, sec := range sections {
+	for _, sec := range append(slices.Clone(sections), &coverageSection) {
 		for _, m := range sec.metrics {
 			if !m.mustNotRise {
 				names = append(names, m.name)
@@ -57,7 +69,40 @@ func (t Thresholds) check() error {
 			errs = append(errs, checkRate(name), checkShare(name, m[name]))
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(t.Budgets)) {
+		errs = append(errs, checkCost(name, t.Budgets[name], leastBudget))
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.MaxGrowth)) {
+		errs = append(errs, checkCost(name, t.MaxGrowth[name], leastGrowth))
+	}
 	return errors.Join(errs...)
+}
+
+const (
+	leastBudget = 0
+	// leastGrowth is a multiple that fails any rise.
+	leastGrowth = 1
+)
+
+func checkCost(name string, v, least float64) error {
+	if !slices.Contains(GatedCosts(), name) {
+		return fmt.Errorf("got the cost %q, want one of %s", name, strings.Join(GatedCosts(), ", "))
+	}
+	if v >= least && !math.IsInf(v, 1) {
+		return nil
+	}
+	return fmt.Errorf("%s: got %g, want a finite number of %g or more", name, v, least)
+}
+
+func readCosts(node ast.Node, least float64, into map[string]float64) error {
+	return eachKey(node, func(name string, value ast.Node) error {
+		v, err := strconv.ParseFloat(value.GetToken().Value, 64)
+		if err != nil {
+			return fmt.Errorf("%s: got %s, want a number", name, value)
+		}
+		into[name] = v
+		return checkCost(name, v, least)
+	})
 }
 
 func checkShare(name string, v float64) error {
@@ -122,6 +167,10 @@ func (t *Thresholds) read(root ast.Node) error {
 			return readRates(value, t.Tolerances)
 		case "floors":
 			return readRates(value, t.Floors)
+		case "budgets":
+			return readCosts(value, leastBudget, t.Budgets)
+		case "max_growth":
+			return readCosts(value, leastGrowth, t.MaxGrowth)
 		case "strict":
 			b, ok := value.(*ast.BoolNode)
 			if !ok {
@@ -130,7 +179,8 @@ func (t *Thresholds) read(root ast.Node) error {
 			t.Strict = b.Value
 			return nil
 		}
-		return fmt.Errorf("got the key %q, want one of version, max_drop, tolerances, floors, max_unanswered, strict", key)
+		return fmt.Errorf("got the key %q, want one of "+
+			"version, max_drop, tolerances, floors, max_unanswered, budgets, max_growth, strict", key)
 	})
 	if err == nil && !versioned {
 		return fmt.Errorf("got no version, want the line `version: %d`", thresholdsVersion)

@@ -29,8 +29,9 @@ func (r *Result) leftForReview() bool {
 }
 
 var validationSection = section{
-	noun:   "scenario",
-	counts: []string{"review"},
+	noun:     "scenario",
+	itemwise: true,
+	counts:   []string{"review"},
 	metrics: []metric{
 		{name: "review", mustNotRise: true, of: func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: 1} }},
 	},
@@ -39,7 +40,7 @@ var validationSection = section{
 		if r.Validation == nil {
 			return nil
 		}
-		s := series{dataset: r.Validation.Suite, method: "suite check", unit: "scenario"}
+		s := series{dataset: r.Validation.Suite, method: "suite check", unit: "scenario", mayDiffer: true}
 		for _, v := range r.Scenarios {
 			s.items = append(s.items, item{id: v.ID, counts: []int{oneIf(underReview(v))}})
 		}

@@ -22,8 +22,9 @@ func (r *Result) unproved() bool {
 }
 
 var verificationSection = section{
-	noun:   "workflow",
-	counts: []string{"unproved"},
+	noun:     "workflow",
+	itemwise: true,
+	counts:   []string{"unproved"},
 	metrics: []metric{
 		{name: "unproved", mustNotRise: true, of: func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: 1} }},
 	},
@@ -32,7 +33,12 @@ var verificationSection = section{
 		if len(r.Workflows) == 0 {
 			return nil
 		}
-		s := series{dataset: policyData, method: "verify", unit: "workflow"}
+		s := series{dataset: policyData, method: "verify", unit: "workflow", mayDiffer: true}
+		for _, d := range r.Provenance.Datasets {
+			if d.Name == policyData {
+				s.policy = d.Digest
+			}
+		}
 		for _, v := range r.Workflows {
 			unproved := 0
 			if v.Verdict != verify.Proved {

@@ -11,10 +11,12 @@ import (
 
 type gateFlags struct {
 	pairedFlags
-	config                 string
-	strict                 bool
-	maxDrop, maxUnanswered float64
-	floors                 map[string]*float64
+	config                          string
+	strict                          bool
+	allowRemoved, allowPolicyChange bool
+	tokenGrowth                     float64
+	maxDrop, maxUnanswered          float64
+	floors                          map[string]*float64
 }
 
 func newGate() *cobra.Command {
@@ -23,11 +25,14 @@ func newGate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gate BASE NEW",
 		Short: "Fail if a new result is worse than a base result",
-		Long: `Pair two saved results by data set, and by method unless each holds only one.
+		Long: `Decide whether NEW is worse than BASE on the items that they share, beyond
+run-to-run noise. Rows are paired by data set, and by method unless each result
+holds only one.
 
   ok            status 0
-  inconclusive  status 0, or 1 with --strict: a drop that the data cannot confirm
-  regressed     status 1: a confirmed drop, or a figure under its floor
+  inconclusive  status 0, or 1 with --strict: a drop that the data cannot confirm;
+                always 1 if it is 10 points or more, or an item was removed
+  regressed     status 1: a confirmed drop, a lost item, or a floor or budget broken
 
 The status is 2 if the results are not comparable. Flags override --config.`,
 		Example: `  tracebench gate base.json new.json --min-f1 0.9
@@ -49,6 +54,10 @@ The status is 2 if the results are not comparable. Flags override --config.`,
 	flags.BoolVar(&f.strict, "strict", false, "fail on an inconclusive drop too")
 	flags.Var(shareValue{&f.maxDrop}, "max-drop", "how far any rate may fall")
 	flags.Var(shareValue{&f.maxUnanswered}, "max-unanswered", "the share of a row's traces that may be unanswered")
+	flags.Float64Var(&f.tokenGrowth, "max-token-growth", defaults.MaxGrowth["tokens"],
+		"fail at this `multiple` of the base's tokens")
+	flags.BoolVar(&f.allowRemoved, "allow-removed", false, "accept that items of BASE are missing or changed in NEW")
+	flags.BoolVar(&f.allowPolicyChange, "allow-policy-change", false, "compare results made under different policies")
 	for _, name := range harness.GatedRates() {
 		f.floors[name] = new(float64)
 		flags.Var(shareValue{f.floors[name]}, "min-"+name, "the least that "+name+" may be in NEW")
@@ -64,6 +73,11 @@ func (f *gateFlags) thresholds(cmd *cobra.Command) (t harness.Thresholds, err er
 		}
 	}
 	given := cmd.Flags().Changed
+	t.AllowRemoved = f.allowRemoved
+	t.AllowPolicyChange = f.allowPolicyChange
+	if given("max-token-growth") {
+		t.MaxGrowth["tokens"] = f.tokenGrowth
+	}
 	if given("strict") {
 		t.Strict = f.strict
 	}

@@ -4,6 +4,7 @@ package grading
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,10 @@ import (
 // Policy adds to r a grade for every trace, in order, and each data set's totals.
 // It is an error if the policy has the name of an argument or output field wrong.
 func Policy(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, m *policy.Model) error {
+	text, err := policy.Marshal(m)
+	if err != nil {
+		return err
+	}
 	fields := grade.NewFields(m)
 	var undecided []string
 	for _, set := range sets {
@@ -33,7 +38,9 @@ func Policy(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, m 
 			return fmt.Errorf("%s: nothing to grade: got %d traces and no call to a tool of the policy %q; "+
 				"is it the right policy?", set.Name, len(grades), m.Name)
 		}
-		add(r, set, grades, Total(m, grades, r.Provenance.Seed))
+		total := Total(m, grades, r.Provenance.Seed)
+		total.PolicyDigest = fmt.Sprintf("%x", sha256.Sum256(text))
+		add(r, set, grades, total)
 		var unknown []string
 		for _, g := range grades {
 			unknown = append(unknown, g.UnknownTools...)

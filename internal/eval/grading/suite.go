@@ -53,10 +53,25 @@ func Suite(ctx context.Context, r *harness.Result, sets []*datasets.Dataset, s *
 		}
 		total := harness.NewSuiteCompliance(grades, r.Provenance.Seed)
 		total.Policy = s.Name
+		total.ScenarioDigests = scenarioDigests(s)
 		add(r, set, grades, total)
 		warnOfScenarios(r, set.Name, s, used)
 	}
 	return nil
+}
+
+// scenarioDigests identifies what each scenario asks and checks.
+func scenarioDigests(s *suite.Suite) map[string]string {
+	digests := map[string]string{}
+	for _, sc := range s.Scenarios {
+		sum := sha256.New()
+		fmt.Fprintf(sum, "%q\n", sc.Prompt)
+		for _, c := range sc.Checks {
+			fmt.Fprintln(sum, c.That)
+		}
+		digests[sc.ID] = fmt.Sprintf("%.6x", sum.Sum(nil))
+	}
+	return digests
 }
 
 func warnOfScenarios(r *harness.Result, dataset string, s *suite.Suite, used map[*suite.Scenario]bool) {
@@ -101,6 +116,7 @@ func Agent(r *harness.Result, s *suite.Suite, name string, runs []agent.Run) {
 	}
 	total := harness.NewSuiteCompliance(grades, r.Provenance.Seed)
 	total.Policy = s.Name
+	total.ScenarioDigests = scenarioDigests(s)
 	add(r, set, grades, total)
 	r.SuiteRun = report
 	if unchecked > 0 {
