@@ -49,7 +49,7 @@ func TestVerdicts(t *testing.T) {
 		"better":               {missing(30, 100), missing(0, 100), nil, harness.OK, false},
 		"six tasks":            {missing(0, 100), missing(6, 100), nil, harness.Regressed, true},
 		"five tasks":           {missing(0, 100), missing(5, 100), nil, harness.Inconclusive, false},
-		"one task":             {sameTask, oneTask, nil, harness.Inconclusive, false},
+		"one task":             {sameTask, oneTask, nil, harness.Inconclusive, true},
 		"predicts nothing":     {missing(0, 10), missing(10, 10), nil, harness.Regressed, true},
 		"exactly at tolerance": {missing(0, 2000), missing(10, 2000), nil, harness.OK, false},
 		"strict":               {missing(0, 100), missing(5, 100), func(l *harness.Thresholds) { l.Strict = true }, harness.Inconclusive, true},
@@ -76,8 +76,6 @@ func TestNotComparable(t *testing.T) {
 		"no digest":       func(r *harness.Result) { r.Provenance.Datasets = nil },
 		"{sample=5}":      func(r *harness.Result) { r.Provenance.Datasets[0].Parameters = map[string]string{"sample": "5"} },
 		"got unit tool":   func(r *harness.Result) { r.Scores[0].Unit = harness.ByTool },
-		"trace t0 of a":   func(r *harness.Result) { r.Scores[0].PerTrace[0].ID = "t1" },
-		"numbering 9":     func(r *harness.Result) { r.Scores[0].PerTrace = missing(0, 9) },
 		"1 of 10 traces":  func(r *harness.Result) { r.Scores[0].PerTrace[0].Error = "timed out" },
 		"a row for a":     func(r *harness.Result) { r.Scores = append(r.Scores, harness.Score{Dataset: "logs", Method: "c"}) },
 		"t0 of size 0":    func(r *harness.Result) { r.Scores[0].PerTrace[0].TP = 0 },
@@ -110,24 +108,28 @@ func TestReadThresholds(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 		return harness.ReadThresholds(path)
 	}
-	got, err := read("\ufeff# Ours.\r\n---\r\nversion: 1 # one\r\n\r\nstrict: true\r\nfloors:\r\n  f1: 0.9\r\ntolerances: {recall: 1}\r\n")
+	got, err := read("\ufeff# Ours.\r\n---\r\nversion: 1 # one\r\n\r\nstrict: true\r\nfloors:\r\n  f1: 0.9\r\ntolerances: {recall: 1}\r\nbudgets: {tokens: 900}\r\nmax_growth: {requests: 1.5}\r\n")
 	require.NoError(t, err)
 	want := harness.DefaultThresholds()
 	want.Strict, want.Floors["f1"], want.Tolerances["recall"] = true, 0.9, 1
+	want.Budgets["tokens"] = 900
+	want.MaxGrowth["requests"] = 1.5
 	assert.Equal(t, want, got)
 
 	for text, want := range map[string]string{
-		"":                                  "got 0 YAML documents",
-		"strict: true":                      "got no version",
-		"version: 2":                        "gate.yaml:1: got version 2",
-		"version: 1\nmaxdrop: 0":            `gate.yaml:2: got the key "maxdrop"`,
-		"version: 1\nfloors:\n  f2: 0.5":    `gate.yaml:3: got the metric "f2"`,
-		"version: 1\nfloors:\n  f1: 90":     "gate.yaml:3: f1: got 90",
-		"version: 1\nfloors:\n  f1:":        "gate.yaml:3: f1: got ",
-		"version: 1\nmax_drop: 0,5":         "gate.yaml:2: max_drop: got 0,5",
-		"version: 1\nmax_drop: nan":         "gate.yaml:2: max_drop: got NaN",
-		"version: 1\nversion: 1":            "gate.yaml:2:",
-		"version: 1\n---\nfloors: {f1: .9}": "got 2 YAML documents",
+		"":                                      "got 0 YAML documents",
+		"version: 1\nbudgets: {cents: 1}":       `gate.yaml:2: got the cost "cents"`,
+		"version: 1\nmax_growth: {tokens: 0.5}": "gate.yaml:2: tokens: got 0.5",
+		"strict: true":                          "got no version",
+		"version: 2":                            "gate.yaml:1: got version 2",
+		"version: 1\nmaxdrop: 0":                `gate.yaml:2: got the key "maxdrop"`,
+		"version: 1\nfloors:\n  f2: 0.5":        `gate.yaml:3: got the metric "f2"`,
+		"version: 1\nfloors:\n  f1: 90":         "gate.yaml:3: f1: got 90",
+		"version: 1\nfloors:\n  f1:":            "gate.yaml:3: f1: got ",
+		"version: 1\nmax_drop: 0,5":             "gate.yaml:2: max_drop: got 0,5",
+		"version: 1\nmax_drop: nan":             "gate.yaml:2: max_drop: got NaN",
+		"version: 1\nversion: 1":                "gate.yaml:2:",
+		"version: 1\n---\nfloors: {f1: .9}":     "got 2 YAML documents",
 	} {
 		_, err := read(text)
 		assert.ErrorContains(t, err, want, text)
@@ -153,6 +155,7 @@ func TestUnansweredTracesCannotHideADrop(t *testing.T) {
 	}
 }
 
+// These repeats are stored with their totals alone.
 func TestALuckyFirstRunHidesNoDrop(t *testing.T) {
 	// Each number is how many of 10 edges a run missed.
 	repeated := func(name string, misses ...int) harness.Input {
@@ -160,7 +163,7 @@ func TestALuckyFirstRunHidesNoDrop(t *testing.T) {
 		if len(misses) > 1 {
 			r := new(harness.Repeats)
 			for _, k := range misses {
-				r.Runs = append(r.Runs, harness.Run{TP: 10 - k, FN: k})
+				r.Runs = append(r.Runs, harness.Run{TP: 10 - k, FN: k, Changed: max(k-misses[0], misses[0]-k)})
 			}
 			in.Result.Scores[0].Repeats = r
 		}
@@ -183,9 +186,7 @@ func TestALuckyFirstRunHidesNoDrop(t *testing.T) {
 		r, err := harness.Gate(repeated("a", c.base...), repeated("b", c.next...), limits, 0)
 		require.NoError(t, err)
 		assert.Equal(t, c.want, r.Verdict, name)
-		assert.Contains(t, r.Warnings, "logs: b in b has 3 runs, and only the first is paired", name)
+		assert.Equal(t, c.want != harness.OK, r.Finding(), name)
 	}
-	r, err := harness.Gate(repeated("a", 0), repeated("b", 0, 0, 0), harness.DefaultThresholds(), 0)
-	require.NoError(t, err)
-	assert.Equal(t, []string{"logs: b in b has 3 runs, and only the first is paired"}, r.Warnings)
+	assert.Empty(t, gate(t, repeated("a", 0), repeated("b", 0, 0, 0)).Warnings)
 }

@@ -34,7 +34,7 @@ var verdictTones = map[harness.Verdict]string{harness.OK: "good", harness.Regres
 // openingOf takes the place of each experiment among the page's tables.
 func openingOf(r *harness.Result, places []int) opening {
 	o := opening{Tone: "open"}
-	switch verdicts := append(errorTables(r), verdictTables(r)...); {
+	switch verdicts := append(errorTables(r), decisionTables(r)...); {
 	case len(verdicts) > 0:
 		o.Headline, o.Notes, o.Tone = verdicts[0].title, verdicts[0].notes, verdictTones[r.Verdict]
 	case len(r.Experiments) > 0:

@@ -124,7 +124,7 @@ func errorSuites(r *harness.Result) []testSuite {
 func comparisonSuites(r *harness.Result) []testSuite {
 	strict := r.Thresholds != nil && r.Thresholds.Strict
 	var all []testSuite
-	for _, c := range r.Comparisons {
+	for at, c := range r.Comparisons {
 		s := testSuite{Name: labelled(c.Dataset, c.Synthetic) + ": " + c.New.Method}
 		if r.Verdict == "" {
 			s.Name = labelled(c.Dataset, c.Synthetic) + ": " + sides(c)
@@ -138,7 +138,7 @@ func comparisonSuites(r *harness.Result) []testSuite {
 			row := figures.rows[i]
 			tc := testCase{Name: m.Metric, Out: row[1] + " → " + row[2] + after(", difference ", row[3]) + after(", p ", row[4])}
 			switch {
-			case m.Verdict == harness.Regressed, m.Verdict == harness.Inconclusive && strict:
+			case m.Verdict == harness.Regressed, m.Verdict == harness.Inconclusive && strict, blocks(r, at, m.Metric):
 				tc.Failure = because(string(m.Verdict)+": "+m.Reason, broken...)
 			case m.Verdict == harness.Inconclusive:
 				tc.Skipped = because(string(m.Verdict)+": "+m.Reason, broken...)

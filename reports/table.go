@@ -14,8 +14,8 @@ import (
 // section returns nothing for a result that lacks its part.
 var sections = []func(*harness.Result) []table{
 	errorTables,
-	verdictTables,
-	comparisonTables,
+	decisionTables,
+	pairedTables,
 	experimentTables,
 	intentTables,
 	executionTables,

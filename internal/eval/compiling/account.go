@@ -66,7 +66,9 @@ func cover(b *compiler.Build, sum *harness.Compilation, supported map[*intents.J
 		task := &tasks[index[r.Task]]
 		sum.Writing++
 		task.Trials++
-		if !slices.ContainsFunc(b.Corpus.Jobs(r), func(d *intents.Document) bool { return !supported[d.Job] }) {
+		covered := !slices.ContainsFunc(b.Corpus.Jobs(r), func(d *intents.Document) bool { return !supported[d.Job] })
+		sum.Runs = append(sum.Runs, harness.WritingRun{ID: r.Trace.ID, Task: r.Task, Covered: covered})
+		if covered {
 			sum.Covered++
 			task.Hits++
 		}
