@@ -103,7 +103,19 @@ func (s *Space) Elements(v *Value) (parts []*Part, ok smt.Term) {
 
 // item is what a loop over an opaque value sees at an index.
 func (s *Space) item(v *Value, index smt.Term) *Value {
-	return &Value{term: s.apply("item", smt.Int, v.term, index)}
+	item := &Value{term: s.apply("item", smt.Int, v.term, index)}
+	if of, ok := s.views[v.term]; ok {
+		key := s.item(of.object, index)
+		value, _ := s.Index(of.object, key)
+		s.assert(s.Same(item, of.side(Element{Key: key, Value: value})))
+	}
+	return item
+}
+
+// A view is the keys or the values of an opaque object, in the order of a loop over it.
+type view struct {
+	object *Value
+	side   func(Element) *Value
 }
 
 // entries lists an object's keys or its values. They come sorted by key, which
@@ -117,6 +129,9 @@ func (s *Space) entries(v *Value, side func(Element) *Value, name string) *Value
 	case v.form != object || HasFamily(v.parts):
 		all := s.opaqueResult(name, v)
 		s.assert(smt.Eq(s.Size(all), s.Size(v)))
+		if v.form == opaque {
+			s.views[all.term] = view{v, side}
+		}
 		return all
 	}
 	unknownKey := func(p *Part) bool { return !p.At(Only).Key.isKnown }

@@ -147,13 +147,24 @@ func (s *Space) newDomain() *domain {
 	return d
 }
 
+// domainOf lets an object, its keys and its values share their witnesses.
+func (s *Space) domainOf(v *Value) *domain {
+	if of, ok := s.views[v.term]; ok {
+		v = of.object
+	}
+	if s.shared[v.term] == nil {
+		s.shared[v.term] = s.newDomain()
+	}
+	return s.shared[v.term]
+}
+
 // Family returns a family of unknown values, of any size.
 func (s *Space) Family(note string) *Part { return s.rest(s.Fresh(note), 0) }
 
 // rest returns the family of an opaque list's elements from an index on.
 func (s *Space) rest(v *Value, from int) *Part {
 	size, first := s.Size(v), smt.IntOf(from)
-	p := &Part{domain: s.newDomain()}
+	p := &Part{domain: s.domainOf(v)}
 	p.at = func(index smt.Term) Element {
 		return Element{Present: smt.And(smt.Le(first, index), smt.Lt(index, size)), Value: s.item(v, index)}
 	}

@@ -26,9 +26,11 @@ type Space struct {
 	results map[string]result
 	lookUps map[lookUp]result
 	listed  map[smt.Term][]*Part
+	views   map[smt.Term]view
 	serials int
 
 	domains   []*domain
+	shared    map[smt.Term]*domain
 	depth     int
 	instances int
 	cut       bool
@@ -47,6 +49,7 @@ func New(script *smt.Script, intern func(string) smt.Term, lengths Lengths) *Spa
 		script: script, intern: intern, lengths: lengths, null: &Value{term: nullID, isKnown: true},
 		functions: map[string]func(...smt.Term) smt.Term{}, asserted: map[smt.Term]bool{},
 		results: map[string]result{}, lookUps: map[lookUp]result{}, listed: map[smt.Term][]*Part{},
+		views: map[smt.Term]view{}, shared: map[smt.Term]*domain{},
 	}
 }
 

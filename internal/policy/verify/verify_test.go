@@ -119,6 +119,10 @@ func TestVerdicts(t *testing.T) {
 	askOther := shopNode{ID: "ask", Kind: workflow.HumanNode, Confirms: "list"}
 	refund, pay := shopCall("refund", "", "ask"), shopCall("pay", "amount=inputs.amount", "guard")
 	balance, enough := shopCall("balance", ""), shopGuard("inputs.amount <= balance")
+	payEach := func(guard, amounts string) []shopNode {
+		check := shopGuard("balance >= 0 && " + guard)
+		return []shopNode{list, balance, check, forEach(amounts, shopCall("pay", "amount=item", "guard"))}
+	}
 	paged := shopCall("touch", "id=inputs.a", "read")
 	paged.Pages = &workflow.Pages{Arg: "id", More: "page.more", Next: "page.next"}
 	optional := shopCall("touch", "", "read")
@@ -150,6 +154,9 @@ func TestVerdicts(t *testing.T) {
 		"covered only once":          {[]shopNode{balance, enough, forEach("inputs.ids", pay)}, "covered"},
 		"size is not bounded":        {[]shopNode{shopCall("invite", "guests=inputs.ids")}, "few"},
 		"size guarded":               {[]shopNode{shopGuard("size(inputs.ids) < 4"), shopCall("invite", "guests=inputs.ids", "guard")}, ""},
+		"each value guarded":         {payEach("list.all(k, list[k] <= 0)", "values(list)"), ""},
+		"each key guarded":           {payEach("keys(list).all(k, list[k] <= 0)", "list.map(k, list[k])"), ""},
+		"values guarded, keys paid":  {payEach("values(list).all(v, v <= 0)", "keys(list)"), "covered"},
 		"second page":                {[]shopNode{readA, paged}, "read-first"},
 		"argument left out":          {[]shopNode{onlyWhen("inputs.maybe != null", shopCall("read", "id=inputs.maybe")), optional}, "read-first"},
 		"known list beyond bound":    {cancelAll(`"p q r p".split(" ")`), "open-only"},
