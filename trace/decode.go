@@ -95,7 +95,7 @@ func (w *wireRecord) record() (*Record, error) {
 	r := &Record{
 		Trace: Trace{
 			ID: string(w.ID), Task: string(w.Task), Success: w.Success, Outage: w.Outage,
-			Context: w.Context, Tools: w.Tools, Events: make([]Event, len(w.Events)),
+			Time: w.Time.at, Context: w.Context, Tools: w.Tools, Events: make([]Event, len(w.Events)),
 		},
 		Key: Key{Edges: slices.Concat(w.Edges), HasEdges: w.Edges != nil, Intent: string(w.Intent), StateOK: w.StateOK},
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,7 +24,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-const fullLine = `{"version":1,"id":"a","task":"t","success":false,"context":"c",` +
+const fullLine = `{"version":1,"id":"a","task":"t","time":"2024-02-29T09:30:00.5+01:00","success":false,"context":"c",` +
 	`"tools":[{"name":"f","description":"d","effect":"read","input_schema":{"type":"object"},"output_schema":{"type":"null"}}],` +
 	`"events":[{"role":"user","text":"é \"x\"\n"},{"call":"f","args":{"n":12345678901234567890123,"z":null},"output":null},` +
 	`{"call":"f","args":{"k":{"$masked":"k1"}},"error":"no"}],` +
@@ -55,6 +56,17 @@ func TestDecodeOptionalKeys(t *testing.T) {
 	assert.Equal(t, "7", r.Trace.ID)
 	assert.Equal(t, map[string]any{}, r.Trace.Events[0].Call.Args)
 	assert.Equal(t, "\ufffd!", r.Trace.Events[1].Text)
+}
+
+func TestDecodeTime(t *testing.T) {
+	got := decode(t, `{"time":"2023-11-30T00:00:00Z","events":[]}`).Trace.Time
+	assert.Equal(t, time.Date(2023, time.November, 30, 0, 0, 0, 0, time.UTC), got)
+	for _, other := range []string{`null`, `12.5`, `"noon"`, `{"total":3}`, `"2023-11-30T00:00:00+24:00"`} {
+		r := decode(t, `{"time":`+other+`,"events":[]}`)
+		var b bytes.Buffer
+		require.NoError(t, trace.Encode(&b, r))
+		assert.JSONEq(t, `{"version":1,"events":[]}`, b.String(), other)
+	}
 }
 
 func TestDecodeRefuses(t *testing.T) {

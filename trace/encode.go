@@ -13,6 +13,7 @@ type wireRecord struct {
 	Version   *int        `json:"version"`
 	ID        label       `json:"id,omitempty"`
 	Task      label       `json:"task,omitempty"`
+	Time      instant     `json:"time,omitzero"`
 	Success   *bool       `json:"success,omitempty"`
 	Outage    string      `json:"outage,omitempty"`
 	Context   string      `json:"context,omitempty"`
@@ -45,7 +46,7 @@ func Encode(w io.Writer, r *Record) error {
 	wire := wireRecord{
 		Version: new(Version), ID: label(t.ID), Task: label(t.Task), Success: t.Success, Outage: t.Outage,
 		Context: t.Context, Tools: t.Tools, Events: make([]wireEvent, len(t.Events)),
-		Intent: label(r.Key.Intent), StateOK: r.Key.StateOK,
+		Time: instant{t.Time}, Intent: label(r.Key.Intent), StateOK: r.Key.StateOK,
 	}
 	for i, e := range t.Events {
 		if e.Call != nil {

@@ -10,6 +10,8 @@
 //	r.Trace.Calls()[0].Args["id"] // json.Number("7")
 package trace
 
+import "time"
+
 // A Trace is one run of an agent, as a method may see it. Nothing in it holds
 // the answer key: that is in the [Record] around it.
 type Trace struct {
@@ -17,6 +19,9 @@ type Trace struct {
 	// Task names the problem that was attempted. Runs of one task are not
 	// independent.
 	Task string
+	// Time is when the request was made, from which "tomorrow" is counted. It
+	// is zero when unknown.
+	Time time.Time
 	// Success is nil when the outcome was not recorded.
 	Success *bool
 	// Outage names the fault outside the agent, such as a model's endpoint being
