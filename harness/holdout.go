@@ -13,6 +13,8 @@ type Holdout struct {
 	Control  bool   `json:"control"`
 	Resolver string `json:"resolver"`
 	LOOSummary
+	// Unjudged counts the cases that recordings alone could not decide.
+	Unjudged int `json:"unjudged"`
 	// These have Wilson intervals, which take cases to be independent.
 	PassedRate    *Rate `json:"passed_rate"`
 	EscalatedRate *Rate `json:"escalated_rate"`
@@ -24,7 +26,11 @@ type Holdout struct {
 	Reasons map[string]int `json:"reasons"`
 	// Decided is the share of the arguments written in passed cases that were a
 	// resolver's answer.
-	Decided *Rate         `json:"decided"`
+	Decided *Rate `json:"decided"`
+	// RecordedTokens is the prompt tokens of all the agent's runs in the data set.
+	RecordedTokens int `json:"recorded_tokens,omitempty"`
+	// Cost is nil for a control, and if no case passed.
+	Cost    *HoldoutCost  `json:"cost,omitempty"`
 	PerCase []HoldoutCase `json:"per_case"`
 }
 
@@ -36,6 +42,7 @@ func (s *LOOSummary) add(o CaseOutcome) {
 		s.Passed++
 	case CaseEscalated:
 		s.Escalated++
+	case CaseUnjudged:
 	default:
 		s.Wrong++
 	}
@@ -48,7 +55,8 @@ type CaseOutcome string
 const (
 	CasePassed    CaseOutcome = "passed"    // the expected state
 	CaseEscalated CaseOutcome = "escalated" // stopped, with the state untouched
-	CaseWrong     CaseOutcome = "wrong"     // anything else
+	CaseWrong     CaseOutcome = "wrong"     // any other state
+	CaseUnjudged  CaseOutcome = "unjudged"  // not known: it needs a result that was never recorded
 )
 
 // A HoldoutCase is one held-out run.
@@ -68,11 +76,16 @@ type HoldoutCase struct {
 	// that a resolver answered.
 	Arguments int `json:"arguments,omitempty"`
 	Decided   int `json:"decided,omitempty"`
+	// Spent is what the workflows took, and AgentSpent what the recorded run did.
+	Spent      Spending `json:"spent,omitzero"`
+	AgentSpent Spending `json:"agent_spent,omitzero"`
 }
 
 // tally sets the counts and rates from PerCase.
 func (h *Holdout) tally(seed uint64) {
 	h.LOOSummary, h.Reasons = LOOSummary{}, map[string]int{}
+	h.Unjudged = 0
+	h.Cost = meanCost(h.PerCase, h.RecordedTokens)
 	var tasks []stats.Cluster
 	index := map[string]int{}
 	decided, arguments := 0, 0
@@ -89,6 +102,8 @@ func (h *Holdout) tally(seed uint64) {
 			decided, arguments = decided+c.Decided, arguments+c.Arguments
 		case CaseEscalated:
 			h.Reasons[c.Kind]++
+		case CaseUnjudged:
+			h.Unjudged++
 		}
 	}
 	h.PassedRate, h.EscalatedRate, h.WrongRate = wilsonRate(h.Passed, h.Cases), wilsonRate(h.Escalated, h.Cases), wilsonRate(h.Wrong, h.Cases)
@@ -117,7 +132,8 @@ var holdoutSection = section{
 		{name: "passed", of: func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: 1} }},
 		{name: "wrong", mustNotRise: true, of: func(c []int) stats.Cluster { return stats.Cluster{Hits: c[2], Trials: 1} }},
 	},
-	faults: func(c []int) int { return c[1] + 2*c[2] },
+	// A case that is no longer judged is a loss, as one that escalates is.
+	faults: func(c []int) int { return 1 - c[0] + c[2] },
 	series: func(r *Result) (all []series) {
 		for _, h := range r.Holdouts {
 			if h.Control {

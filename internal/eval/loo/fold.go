@@ -74,6 +74,8 @@ func (t *trial) holdOut(ctx context.Context, runs []*denoise.Run) ([][]harness.H
 			if m.control {
 				c.Reason = ""
 				c.Diff = nil
+			} else {
+				c.AgentSpent = t.counter.Agent(r.Trace, t.tools)
 			}
 			cases[i] = append(cases[i], c)
 		}
@@ -141,6 +143,8 @@ func (t *trial) judge(ctx context.Context, w world.World, r *denoise.Run, want a
 func (t *trial) workflows(name string, allowed compiler.EdgeFilter) action {
 	return func(ctx context.Context, f *fold, r *denoise.Run, w world.World) (c harness.HoldoutCase, err error) {
 		var jobs []execute.Job
+		meter := t.counter.NewMeter()
+		metered := allowed == nil // A control's cost is not reported.
 		for _, d := range t.corpus.Jobs(r) {
 			in := f.plan.Match(d)
 			if in == nil {
@@ -164,9 +168,16 @@ func (t *trial) workflows(name string, allowed compiler.EdgeFilter) action {
 			byResolver, all := decided(b.workflow)
 			c.Decided += byResolver
 			c.Arguments += all
-			jobs = append(jobs, execute.Job{Workflow: b.workflow, Resolver: configured{t.Resolver.For(d.Job), b.held}})
+			resolver := t.Resolver.For(d.Job)
+			if metered {
+				resolver = meter.Resolver(resolver, Request(d.Job))
+			}
+			jobs = append(jobs, execute.Job{Workflow: b.workflow, Resolver: configured{resolver, b.held}})
 		}
 		report, err := execute.Run(ctx, w, jobs, execute.Options{Request: r.Said, Workers: 1, Approve: execute.ApproveAll})
+		if err == nil && metered {
+			c.Spent = meter.Spent(report)
+		}
 		if err == nil && report.Escalation != nil {
 			e := report.Escalation
 			// A wrong key is not a safe stop.

@@ -15,6 +15,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/eval/compiling"
+	"github.com/tracebench/tracebench/internal/eval/cost"
 	"github.com/tracebench/tracebench/internal/eval/replay"
 	"github.com/tracebench/tracebench/internal/parallel"
 	"github.com/tracebench/tracebench/internal/runtime/execute"
@@ -75,6 +76,9 @@ type trial struct {
 	corpus  *compiler.Corpus
 	origins map[*trace.Trace]compiling.Origin
 	methods []method
+	// tools are the world's and the user's.
+	tools   []trace.Tool
+	counter *cost.Counter
 	// initial is the state after a reset, and stateMoves says that a case expects another.
 	initial    any
 	stateMoves atomic.Bool
@@ -92,7 +96,7 @@ type action func(context.Context, *fold, *denoise.Run, world.World) (harness.Hol
 // Run tests every successful run that writes. It gives result a row for each
 // data set and method, the compiler first.
 func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, opts Options) error {
-	t := &trial{Options: opts}
+	t := &trial{Options: opts, counter: cost.NewCounter()}
 	tasks, err := t.prepare(ctx, sets)
 	if err != nil {
 		return err
@@ -148,6 +152,9 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 		h.Method = m.name
 		h.Control = m.control
 		h.Resolver = opts.Resolver.Name
+		if !m.control {
+			h.RecordedTokens = t.recordedTokens(set)
+		}
 	}
 	result.SetHoldouts(slices.DeleteFunc(results, func(h harness.Holdout) bool { return h.PerCase == nil }), opts.Seed)
 	for _, set := range sets {
@@ -159,6 +166,17 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 			"words were held out together; a rerun in other words would leak its answer, so give each trace a task")
 	}
 	return nil
+}
+
+// recordedTokens counts the prompt tokens of all the runs of a data set, right or not.
+func (t *trial) recordedTokens(set *datasets.Dataset) int {
+	tokens := 0
+	for run, origin := range t.origins {
+		if origin.Dataset == set {
+			tokens += t.counter.Agent(run, t.tools).PromptTokens
+		}
+	}
+	return tokens
 }
 
 // prepare returns the cases, grouped by task.
@@ -174,6 +192,7 @@ func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) ([][]*den
 	}
 	opts := t.Compiler
 	opts.Tools = slices.Concat(opts.Tools, tools)
+	t.tools = opts.Tools
 	t.corpus, err = compiler.Prepare(ctx, traces, opts)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,18 +31,27 @@ func Model(client *llm.Client, request string) execute.Resolver {
 
 // Repeat is [Model] for one of several independent runs, numbered from 0.
 func Repeat(client *llm.Client, request string, repeat int) execute.Resolver {
+	return model{client, NewPrompter(request), repeat}
+}
+
+// A Prompter writes what [Model] sends about one request of a user's.
+type Prompter struct{ request string }
+
+// NewPrompter withholds the credentials that it finds in the request.
+func NewPrompter(request string) Prompter {
 	var secrets secret.Set
 	secrets.AddTrace(&trace.Trace{Context: request})
-	return model{client, secrets.Scrub(request), repeat}
+	return Prompter{secrets.Scrub(request)}
 }
 
-type model struct {
-	client  *llm.Client
-	request string
-	repeat  int
+// A Prompt asks for some values in one call.
+type Prompt struct {
+	llm.Request
+	slots map[string]slot
 }
 
-func (m model) Inputs(ctx context.Context, w *workflow.Workflow) (map[string]any, error) {
+// Inputs returns the prompt for a workflow's inputs, or nil if there is nothing to ask.
+func (p Prompter) Inputs(w *workflow.Workflow) (*Prompt, error) {
 	slots := map[string]slot{}
 	described := map[string]any{}
 	for _, in := range w.Inputs {
@@ -55,34 +65,64 @@ func (m model) Inputs(ctx context.Context, w *workflow.Workflow) (map[string]any
 		slots[in.Name] = s
 		described[in.Name] = in.Description
 	}
-	if len(slots) == 0 || strings.TrimSpace(m.request) == "" {
+	if len(slots) == 0 || strings.TrimSpace(p.request) == "" {
 		return nil, nil
 	}
-	return m.fill(ctx, "inputs", inputsPrompt, slots, map[string]any{"workflow": w.Name, "inputs": described})
+	return p.write("inputs", inputsPrompt, slots, map[string]any{"workflow": w.Name, "inputs": described}), nil
 }
 
-func (m model) Answer(ctx context.Context, q execute.Question) (any, error) {
+// Answer returns the prompt for a question.
+func (p Prompter) Answer(q execute.Question) *Prompt {
 	facts := map[string]any{"question": q.Node.Question, "context": q.Context}
 	if q.Candidates != nil {
 		facts["candidates"] = q.Candidates
 	}
 	slots := map[string]slot{"answer": {q.Node.Type, q.Candidates, q.Node.OrStated}}
-	found, err := m.fill(ctx, "answer", answerPrompt, slots, facts)
+	return p.write("answer", answerPrompt, slots, facts)
+}
+
+func (p Prompter) write(name, instructions string, slots map[string]slot, facts map[string]any) *Prompt {
+	properties := map[string]any{}
+	for key, s := range slots {
+		properties[key] = map[string]any{"anyOf": append(s.schemas(), typed("null"))}
+	}
+	keys := jsonval.Keys(properties)
+	facts["request"] = p.request
+	schema := map[string]any{"type": "object", "properties": properties, "required": keys, "additionalProperties": false}
+	request := llm.Request{
+		Name:     name,
+		Messages: []llm.Message{llm.System(instructions), llm.User(jsonval.Text(facts))},
+		Schema:   json.RawMessage(jsonval.Text(schema)),
+	}
+	return &Prompt{request, slots}
+}
+
+type model struct {
+	client   *llm.Client
+	prompter Prompter
+	repeat   int
+}
+
+func (m model) Inputs(ctx context.Context, w *workflow.Workflow) (map[string]any, error) {
+	prompt, err := m.prompter.Inputs(w)
+	if prompt == nil {
+		return nil, err
+	}
+	return m.fill(ctx, prompt)
+}
+
+func (m model) Answer(ctx context.Context, q execute.Question) (any, error) {
+	found, err := m.fill(ctx, m.prompter.Answer(q))
 	if err == nil && found["answer"] == nil && !q.Node.Optional {
 		err = ErrNoAnswer
 	}
 	return found["answer"], err
 }
 
-// fill asks for all the slots in one call, and leaves out those answered null.
-func (m model) fill(ctx context.Context, name, prompt string, slots map[string]slot,
-	facts map[string]any) (values map[string]any, err error) {
-	properties := map[string]any{}
-	for key, s := range slots {
-		properties[key] = map[string]any{"anyOf": append(s.schemas(), typed("null"))}
-	}
-	keys := jsonval.Keys(properties)
-	facts["request"] = m.request
+// fill sends a prompt, and leaves out the values that were answered null.
+func (m model) fill(ctx context.Context, prompt *Prompt) (values map[string]any, err error) {
+	slots := prompt.slots
+	keys := slices.Sorted(maps.Keys(slots))
 	read := func(answer []byte) error {
 		v, err := jsonval.Decode(answer)
 		if err != nil {
@@ -102,11 +142,10 @@ func (m model) fill(ctx context.Context, name, prompt string, slots map[string]s
 		}
 		return nil
 	}
-	schema := map[string]any{"type": "object", "properties": properties, "required": keys, "additionalProperties": false}
-	answer, _, err := m.client.Structured(ctx, llm.Request{
-		Name: name, Messages: []llm.Message{llm.System(prompt), llm.User(jsonval.Text(facts))},
-		Schema: json.RawMessage(jsonval.Text(schema)), Validate: read, Repeat: m.repeat,
-	})
+	request := prompt.Request
+	request.Validate = read
+	request.Repeat = m.repeat
+	answer, _, err := m.client.Structured(ctx, request)
 	if err != nil {
 		return nil, fmt.Errorf("the model: %w", err)
 	}
