@@ -28,7 +28,7 @@ type evalFlags struct {
 	methods                      []string
 	unit                         string
 	threshold, workers, inspect  int
-	mistakes                     bool
+	mistakes, timed              bool
 	sample, sampleEdges, repeats int
 }
 
@@ -61,7 +61,8 @@ LABEL= before any method names it, and results are paired by that name.` + sourc
 	cmd.Flags().StringArrayVar(&f.methods, "method", defaultMethods, "a `METHOD` to score; repeat the flag for more")
 	cmd.Flags().Var(bounded{&f.threshold, 1, math.MaxInt32}, "threshold", "traces in which a pair of tools must occur, for directly-follows and recurring-pairs")
 	cmd.Flags().BoolVar(&f.mistakes, "mistakes", false, "list each wrong or missed edge, with its evidence")
-	cmd.Flags().Var(bounded{&f.inspect, 0, 5000}, "inspect", "traces of each score whose tool names and edges are kept, for the format html to draw")
+	cmd.Flags().Var(bounded{&f.inspect, 0, 5000}, "inspect", "traces of each score whose tool names and edges are kept, for the format html to draw; 0 also keeps no edges for a gate")
+	cmd.Flags().BoolVar(&f.timed, "timed", false, "record how long each method took, for a gate's budget")
 	cmd.Flags().Var(bounded{&f.sample, 1, math.MaxInt32}, "sample", "score only so many traces of each source, drawn by --seed")
 	cmd.Flags().Var(bounded{&f.sampleEdges, 1, math.MaxInt32}, "sample-edges", "draw traces until they hold so many edges")
 	cmd.MarkFlagsMutuallyExclusive("sample", "sample-edges")
@@ -87,7 +88,7 @@ func (f *evalFlags) run(cmd *cobra.Command, sources []string) error {
 	}
 	r, err := harness.Evaluate(cmd.Context(), sets, methods, harness.Options{
 		Unit: harness.Unit(f.unit), Seed: f.data.Seed, Workers: f.workers, Mistakes: f.mistakes, Inspect: f.inspect,
-		Sample: f.sample, SampleEdges: f.sampleEdges, Repeats: f.repeats,
+		Sample: f.sample, SampleEdges: f.sampleEdges, Repeats: f.repeats, Timed: f.timed,
 	})
 	f.model.reportSpending(cmd)
 	if err != nil {
