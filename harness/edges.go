@@ -50,6 +50,9 @@ type EdgeChange struct {
 
 // faults lists the first mistakes of an answer, the missed edges first.
 func (j *judge) faults(predicted edgeSet) []Fault {
+	if j.opts.Inspect == 0 || j.opts.Ungated {
+		return nil
+	}
 	var list []Fault
 	add := func(kind MistakeKind, from, other edgeSet) {
 		var edges []trace.Edge

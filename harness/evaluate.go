@@ -25,7 +25,9 @@ type Options struct {
 	// Mistakes asks for each wrong or missed edge, with its evidence.
 	Mistakes bool
 	// Inspect asks for the calls and edges of so many traces of each score.
+	// It also keeps the [Fault]s of every trace for a gate, unless Ungated is set.
 	Inspect int
+	Ungated bool
 	// Sample scores only so many traces of each data set, drawn by Seed.
 	// SampleEdges draws traces until they hold so many edges between calls.
 	// A [Learner] still reads every trace.

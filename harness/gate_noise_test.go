@@ -210,6 +210,13 @@ func TestBrokenTracesShowTheirEdges(t *testing.T) {
 	assert.Empty(t, gate(t, base, next).Grounds.Rows[0].Edges, "the base's mistakes are unknown")
 }
 
+func TestTimeIsKeptOnlyOnRequest(t *testing.T) {
+	assert.Zero(t, evaluated(t, nil, harness.Options{}, "kim").Result.Scores[0].Seconds)
+	timed := evaluated(t, nil, harness.Options{Timed: true, Repeats: 100}, "kim")
+	assert.Positive(t, timed.Result.Scores[0].Seconds)
+	assert.Equal(t, "seconds", gate(t, timed, timed).Comparisons[0].Metrics[3].Metric)
+}
+
 func TestSuitesChange(t *testing.T) {
 	right := linker{{Consumer: 2}}
 	on := func(users ...string) harness.Input { return evaluated(t, right, harness.Options{}, users...) }

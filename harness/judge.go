@@ -90,9 +90,7 @@ func (j *judge) score(ctx context.Context, m Method) verdict {
 	}
 	if err != nil {
 		v.counts.Error = cmp.Or(err.Error(), "no reason given")
-		if j.opts.Inspect > 0 {
-			v.faults = j.faults(nil)
-		}
+		v.faults = j.faults(nil)
 		return v
 	}
 	v.predicted = predicted
@@ -103,9 +101,7 @@ func (j *judge) score(ctx context.Context, m Method) verdict {
 	}
 	v.counts.FP = len(predicted) - v.counts.TP
 	v.counts.FN -= v.counts.TP
-	if j.opts.Inspect > 0 {
-		v.faults = j.faults(predicted)
-	}
+	v.faults = j.faults(predicted)
 	if j.opts.Mistakes && v.counts.FP+v.counts.FN > 0 {
 		v.mistakes = j.mistakes(predicted, links)
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	mostEdges = 60
+	// mostEdges is for one trace, so that the worst leaves room for the others.
+	mostEdges = 6
 	// mostSetting shows enough of a digest to tell two apart.
 	mostSetting = 40
 )
@@ -131,14 +132,16 @@ func edgeTable(c harness.Comparison, row harness.GateRow) table {
 	if row.BaseRuns > 1 || row.NewRuns > 1 {
 		t.columns = append(t.columns, right("runs with it wrong"))
 	}
-	for i, e := range row.Edges {
+	shown := map[string]int{}
+	for _, e := range row.Edges {
 		args := strings.Join(e.Args, ", ")
 		t.records = append(t.records, append(sideFields(c),
 			textField("id", e.ID), textField("change", e.Change), textField("args", args),
 			countField("producer_call", e.Edge.Producer), textField("producer", e.Producer),
 			countField("consumer_call", e.Edge.Consumer), textField("consumer", e.Consumer),
 			countField("base_runs", e.Base), countField("new_runs", e.New)))
-		if i < mostEdges {
+		shown[e.ID]++
+		if shown[e.ID] <= mostEdges && len(shown) <= mostBroken {
 			cells := []string{
 				clip(e.ID), e.Change,
 				fmt.Sprintf("%d %s", e.Edge.Producer, clip(e.Producer)), fmt.Sprintf("%d %s", e.Edge.Consumer, clip(e.Consumer)),
