@@ -183,7 +183,8 @@ func (r *Result) checkAlike(base, next *series) error {
 		return nil
 	}
 	if !r.Thresholds.AllowPolicyChange {
-		return differs(base, next, "the policy", now, was, "use one policy for both, or accept that with --allow-policy-change")
+		return differs(base, next, "the policy", now, was,
+			"use one policy for both, or accept that with --allow-policy-change")
 	}
 	r.Grounds.noteSettings(map[string]string{"policy rules": was}, map[string]string{"policy rules": now})
 	return nil

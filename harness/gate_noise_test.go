@@ -147,6 +147,14 @@ func TestEveryRepeatCounts(t *testing.T) {
 	assert.ErrorContains(t, err, "20 of 80 trace runs unanswered")
 }
 
+func TestNoiseElsewhereHidesNoCollapsedTask(t *testing.T) {
+	noisy := func(task, run int) bool { return task > 0 && task%10 == run }
+	collapsed := func(task, run int) bool { return task == 0 || noisy(task, run) }
+	r := gate(t, repeated("a", 40, 10, noisy), repeated("b", 40, 10, collapsed))
+	assert.Equal(t, harness.Regressed, r.Verdict)
+	assert.Contains(t, r.Comparisons[0].Metrics[2].Reason, "every new run of 1 task (t0)")
+}
+
 func TestCostIsGated(t *testing.T) {
 	costing := func(repeats, tokens int) harness.Input {
 		in := repeated("a", 10, repeats, never)

@@ -167,11 +167,15 @@ func (g gatekeeper) ruleDrop(p pairing, i int, test Test) ruling {
 	fell := fmt.Sprintf("%s fell by %.4f, from %.4f to %.4f, beyond the tolerance of %g",
 		u.Metric, drop, *u.Base, *u.New, tolerance)
 	noiseKnown := (p.base.pooled > 1 || p.base.deterministic) && (p.next.pooled > 1 || p.next.deterministic)
+	collapsed := p.collapsed()
 	switch {
 	case test == Exact:
 		return u.with(Regressed, "%s, and neither side has run-to-run noise", fell)
 	case u.Difference.High < -stats.Slack:
 		return u.with(Regressed, "%s, and the interval excludes 0", fell)
+	case len(collapsed) > 0:
+		return u.with(Regressed, "%s, and every new run of %s is worse than every run of the base",
+			fell, listed(collapsed, "task"))
 	case noiseKnown && -u.Difference.Low < graveDrop:
 		return u.with(OK, "%s fell by %.4f, which is within run-to-run noise; the repeats rule out a drop of over %.4f",
 			u.Metric, drop, -u.Difference.Low)

@@ -2,7 +2,10 @@ package harness
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/tracebench/tracebench/internal/stats"
 )
@@ -140,6 +143,31 @@ func (p pairing) strata(m metric) []stats.Stratum {
 		strata[i] = stats.Stratum{Base: measure(p.base, before.runs), New: measure(p.next, after[i].runs)}
 	}
 	return strata
+}
+
+// collapseAlarms is how often noise may make some task look collapsed. It is
+// small because it comes on top of the false alarms of the pooled test.
+const collapseAlarms = 0.001
+
+// collapsed lists the tasks whose every new run is worse than every run of the
+// base, if there are enough runs to rule out chance. The noise of the other
+// tasks could hide such a loss in the pooled rate.
+func (p pairing) collapsed() []item {
+	runs := float64(p.base.pooledRuns() + p.next.pooledRuns())
+	deals := math.Exp(combin.LogGeneralizedBinomial(runs, float64(p.base.pooledRuns())))
+	if float64(len(p.tasks[0])) > collapseAlarms*deals {
+		return nil
+	}
+	faults := p.base.section.faults
+	byFaults := func(a, b []int) int { return faults(a) - faults(b) }
+	var tasks []item
+	after := p.next.tasksByRun()
+	for i, before := range p.base.tasksByRun() {
+		if byFaults(slices.MinFunc(after[i].runs, byFaults), slices.MaxFunc(before.runs, byFaults)) > 0 {
+			tasks = append(tasks, item{id: before.name})
+		}
+	}
+	return tasks
 }
 
 // flaky lists the tasks that vary, those with most bad new runs first.

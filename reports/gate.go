@@ -81,7 +81,8 @@ func pairedTables(r *harness.Result) []table {
 func gatedTable(r *harness.Result, c harness.Comparison, row harness.GateRow) table {
 	t := changeTable(r, c)
 	if row.BaseRuns > 1 || row.NewRuns > 1 {
-		t.note(fmt.Sprintf("Runs: %d in base, %d in new. %s.", row.BaseRuns, row.NewRuns, count(len(row.Flaky), "flaky task")))
+		t.note(fmt.Sprintf("Runs: %d in base, %d in new. %s.",
+			row.BaseRuns, row.NewRuns, count(len(row.Flaky), "flaky task")))
 	}
 	tested := row.Test == harness.WithinTasks || row.Test == harness.AcrossTasks
 	if tested {
