@@ -23,12 +23,14 @@ const (
 	spanReader
 	tau2Reader
 	inspectReader
+	stateBenchReader
 )
 
 // readers are the values of Options.From, beside the ids of logFormats.
 var readers = map[string]reader{
 	"trace": traceReader, "openai-chat": exchangeReader, "openai-responses": exchangeReader, "anthropic": exchangeReader,
 	"otel": spanReader, "openinference": spanReader, "tau2": tau2Reader, "inspect": inspectReader,
+	"state-bench": stateBenchReader,
 }
 
 // Formats lists the values that Options.From may take.
@@ -58,6 +60,8 @@ func readerOf(v any) reader {
 		return traceReader
 	case dialog.IsExchange(v):
 		return exchangeReader
+	case dialog.IsStateBench(v):
+		return stateBenchReader
 	}
 	return noReader
 }

@@ -66,6 +66,9 @@ func (l *logs) decode(raw rawRecord) []entry {
 		add(entry{spans: v})
 	case len(raw.Text) > source.MaxLine:
 		add(entry{err: source.ErrRecord})
+	case raw.reader == stateBenchReader:
+		r, err := dialog.StateBench(v)
+		add(entry{record: r, err: err})
 	case raw.reader == traceReader:
 		r, err := decodeTrace(raw.Text)
 		add(entry{record: r, err: err})

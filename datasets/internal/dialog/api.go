@@ -1,5 +1,5 @@
 // Package dialog reads the logs that hold lists of messages: OpenAI's Chat
-// Completions and Responses, Anthropic's Messages, τ²-bench and Inspect.
+// Completions and Responses, Anthropic's Messages, τ²-bench, STATE-Bench and Inspect.
 package dialog
 
 import (

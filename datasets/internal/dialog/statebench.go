@@ -1,0 +1,70 @@
+package dialog
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tracebench/tracebench/datasets/internal/chat"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// IsStateBench reports whether v is a conversation as STATE-Bench saves it.
+func IsStateBench(v any) bool { return startsWithItem(at[any](v, "conversation")) }
+
+// StateBench reads one conversation.
+func StateBench(v any) (*trace.Record, error) {
+	if !IsStateBench(v) {
+		return nil, errors.New(`got no "conversation" that starts with a message, want one`)
+	}
+	messages := slices.Clone(at[[]any](v, "conversation"))
+	for i, m := range messages {
+		if holdsResults(m) {
+			messages[i] = callsFirst(at[object](m), i)
+		}
+	}
+	var b chat.Builder
+	if err := b.Add(messages); err != nil {
+		return nil, err
+	}
+	r, err := newRecord(&b, at[[]any](v, "tools"))
+	if err != nil {
+		return nil, err
+	}
+	r.Trace.ID = label(v, "id")
+	r.Trace.Task = label(v, "task", "task_id")
+	if success, ok := at[any](v, "success").(bool); ok {
+		r.Trace.Success = &success
+	}
+	return r, nil
+}
+
+// holdsResults tells a whole turn from a message whose results follow it.
+func holdsResults(message any) bool {
+	return slices.ContainsFunc(at[[]any](message, "tool_calls"), func(call any) bool {
+		_, ok := at[object](call)["result"]
+		return ok
+	})
+}
+
+// callsFirst spells a turn as a list of parts, in the order that things
+// happened: the agent wrote its text once it had every result.
+func callsFirst(message object, turn int) object {
+	var parts []any
+	for i, call := range at[[]any](message, "tool_calls") {
+		part := object{}
+		maps.Copy(part, at[object](call))
+		maps.Copy(part, at[object](call, "function"))
+		part["type"] = "tool_use"
+		// An id keeps a result from going to an earlier call that has none.
+		part["id"] = fmt.Sprintf("%d.%d", turn, i)
+		parts = append(parts, part)
+	}
+	if listed, ok := message["content"].([]any); ok {
+		parts = append(parts, listed...)
+	} else {
+		parts = append(parts, message["content"])
+	}
+	return object{"role": message["role"], "content": parts}
+}
