@@ -76,7 +76,7 @@ func (r *run) evaluate(c *corpus, names []string, unit harness.Unit) (*harness.R
 const inspected = 20
 
 func (r *run) score(c *corpus, unit harness.Unit, methods ...harness.Method) (*harness.Result, error) {
-	return harness.Evaluate(r.ctx, []*datasets.Dataset{c.data}, methods, harness.Options{Unit: unit, Seed: r.opts.Seed, Workers: r.opts.Workers, Inspect: inspected})
+	return harness.Evaluate(r.ctx, []*datasets.Dataset{c.data}, methods, harness.Options{Unit: unit, Seed: r.opts.Seed, Workers: r.opts.Workers, Inspect: inspected, Ungated: true})
 }
 
 // keep merges an evaluation into the result. Two tables may share a score.

@@ -15,6 +15,7 @@ import (
 var suites = []func(*harness.Result) []testSuite{
 	errorSuites,
 	comparisonSuites,
+	trendSuites,
 	experimentSuites,
 	intentSuites,
 	executionSuites,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tracebench/tracebench/harness"
 )
@@ -71,4 +72,18 @@ func trendRecord(c harness.Comparison, side harness.Side, m harness.Change) []fi
 		rateFields("difference", m.Difference),
 		[]field{numberField("p", m.P), numberField("p_holm", m.PHolm)},
 	)
+}
+
+// trendSuites holds each table as output. It has no tests, since a trend decides nothing.
+func trendSuites(r *harness.Result) []testSuite {
+	var all []testSuite
+	for _, t := range trendTables(r) {
+		header, rows := t.escaped(clip)
+		lines := []string{strings.Join(header, " | ")}
+		for _, row := range rows {
+			lines = append(lines, strings.Join(row, " | "))
+		}
+		all = append(all, testSuite{Name: t.title, Out: plainLines(append(lines, t.notes...))})
+	}
+	return all
 }

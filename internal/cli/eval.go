@@ -17,7 +17,7 @@ import (
 
 // defaultMethods are the compiler and the baselines that suit any corpus.
 var defaultMethods = []string{
-	"compiler", "compiler-hard", "most-recent", "unique", "value-match",
+	"compiler", "compiler-hard", "most-recent", "unique", "value-match", "last-output", "schema-match",
 	"adjacency", "directly-follows", "recurring-pairs", "all-pairs",
 }
 
