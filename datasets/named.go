@@ -14,6 +14,7 @@ import (
 	"github.com/tracebench/tracebench/datasets/internal/source"
 	"github.com/tracebench/tracebench/datasets/internal/t1"
 	"github.com/tracebench/tracebench/datasets/internal/taubench"
+	"github.com/tracebench/tracebench/datasets/internal/workbench"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
 )
 
@@ -37,6 +38,8 @@ var namedCorpora = []namedCorpus{
 	{name: "nestful", pick: pickSuffix(nest.DataSuffix), read: nest.Nestful, traces: 300},
 	{name: "tau-retail", pick: pickTauRuns, read: taubench.Read, traces: 345},
 	{name: "tau-airline", pick: pickTauRuns, read: taubench.Read, traces: 300},
+	{name: "workbench", pick: pickWorkBenchRuns, read: workbench.Read, traces: 4880},
+	{name: "workbench-crm", pick: pickWorkBenchRuns, read: workbench.Read, traces: 640},
 	{name: "appworld", pick: pickSuffix(appworld.LogName), read: appworld.Read, remedy: "ln -s YOUR_APPWORLD_RUN %q"},
 }
 

@@ -171,7 +171,7 @@ func (f *fetcher) list(ctx context.Context, name string) (files []file, credit s
 	}
 	var origins []string
 	for _, p := range f.pins {
-		if p.corpus() != name {
+		if !p.serves(name) {
 			continue
 		}
 		files = append(files, file{

@@ -1,5 +1,10 @@
 package fetch
 
+import (
+	"slices"
+	"strings"
+)
+
 // An origin is one commit of a GitHub repository.
 type origin struct{ repository, commit, licence string }
 
@@ -21,9 +26,21 @@ var (
 	tauBench  = origin{"sierra-research/tau-bench", "59a200c6d575d595120f1cb70fea53cef0632f6b", "MIT"}
 	grokRuns  = origin{"ShramanPramanick/Grok_tau_Bench", "ca5b51744212a3c3c548b1b81ab9cb9d3119258a", "MIT"}
 	tau2Bench = origin{"sierra-research/tau2-bench", "a2c024725189473d2d7cea3a5cfdbcc67478e41f", "MIT"}
+	tau2Runs  = origin{"sierra-research/tau2-bench", "59d0fb96f4292815e1f6463fb2f139ffef47dc7f", "MIT"}
 )
 
-var pins = []pin{
+// serves reports whether a corpus needs the file. The runs of workbench-crm are
+// judged on the database of workbench, and come under its licence.
+func (p pin) serves(corpus string) bool {
+	if corpus == "workbench-crm" && (strings.HasPrefix(p.name, "workbench/db/") || p.name == "workbench/LICENSE") {
+		return true
+	}
+	return p.corpus() == corpus
+}
+
+var pins = slices.Concat(planPins, tauPins, workBenchPins, stateBenchPins)
+
+var planPins = []pin{
 	{"nestful/LICENSE", nestful, "LICENSE",
 		11357, "c71d239df91726fc519c6eb72d318ec65820627232b2f796219e87dcf35d0ab4"},
 	{"nestful/executable-data.json", nestful, "data/executable/executable-data.json",
@@ -46,7 +63,9 @@ var pins = []pin{
 
 	{"t1-sample/dialogues.csv", synAE, "SynDataGeneration/experimental/t1_nemo/orig_df.csv",
 		368570, "1053e10c9a3d44b62043a11dd03a62846353bcbd4f637ba6e0425c9037032b59"},
+}
 
+var tauPins = []pin{
 	{"tau-airline/LICENSE", tauBench, "LICENSE",
 		1063, "243d23d45b80122b5ac575586ccef352fdc9c45e6d7d2605449aca8a17478b42"},
 	{"tau-airline/db/flights.json", tauBench, "tau_bench/envs/airline/data/flights.json",
@@ -87,6 +106,9 @@ var pins = []pin{
 		1072, "e67c5aa0074dfcaefd3c3a1aedb94cb539234aecd15d5a972574e3200e6252fe"},
 	{"tau-telecom/policy.md", tau2Bench, "data/tau2/domains/telecom/main_policy.md",
 		5699, "95943844a0cf11fdf0e2842b483b81d9f9338aa53235712ed131db075d086ed7"},
+	{"tau-telecom/runs/gpt-4.1.json", tau2Runs,
+		"src/experiments/model_training/results/gpt-4.1_telecom_default_gpt-4.1_1trials.json",
+		2726345, "72fa1a9c3488e6338c41a1fee98fe6aa48827ce195e14df354385dd6ac6285fa"},
 	{"tau-telecom/tech_support_manual.md", tau2Bench, "data/tau2/domains/telecom/tech_support_manual.md",
 		17589, "015a3ee49ec8c199c5e1a059c922081937b92cf3a5ea74fedbc4357816f389ba"},
 }

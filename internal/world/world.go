@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"time"
 
 	"github.com/tracebench/tracebench/trace"
 )
@@ -19,6 +20,11 @@ type World interface {
 	// State returns a JSON value that is equal exactly for equal states. It
 	// may leave out what has not changed since the reset.
 	State(ctx context.Context) (any, error)
+}
+
+// A Clock is a World with a time of its own, which its requests count from.
+type Clock interface {
+	Now() time.Time
 }
 
 // A ToolError is a tool's own refusal of a call.

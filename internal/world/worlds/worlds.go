@@ -17,12 +17,13 @@ import (
 	"github.com/tracebench/tracebench/internal/world/tau"
 	"github.com/tracebench/tracebench/internal/world/tau/airline"
 	"github.com/tracebench/tracebench/internal/world/tau/retail"
+	"github.com/tracebench/tracebench/internal/world/workbench"
 	"github.com/tracebench/tracebench/trace"
 )
 
 // Options say where a world finds what it needs.
 type Options struct {
-	// DataDir is the folder of corpora, which holds the databases of retail and airline.
+	// DataDir is the folder of corpora, which holds the databases of the built-in worlds.
 	DataDir string
 	// Stderr, if set, is given what an MCP server writes to its standard error.
 	Stderr io.Writer
@@ -55,7 +56,7 @@ func (s *Source) Close() error {
 }
 
 // Forms lists the ways to name a world.
-const Forms = "sandbox, retail, airline, mcp:COMMAND or mcp:URL"
+const Forms = "sandbox, retail, airline, workbench, mcp:COMMAND or mcp:URL"
 
 // A maker makes a fresh world.
 type maker = func() world.World
@@ -64,9 +65,10 @@ var builtIn = map[string]struct {
 	tools func() []trace.Tool
 	open  func(dataDir string) (maker, error)
 }{
-	"sandbox": {sandbox.Tools, func(string) (maker, error) { return func() world.World { return sandbox.New() }, nil }},
-	"retail":  {tau.RetailTools, fromDatabase(retail.Open)},
-	"airline": {tau.AirlineTools, fromDatabase(airline.Open)},
+	"sandbox":   {sandbox.Tools, func(string) (maker, error) { return func() world.World { return sandbox.New() }, nil }},
+	"retail":    {tau.RetailTools, fromDatabase(retail.Open)},
+	"airline":   {tau.AirlineTools, fromDatabase(airline.Open)},
+	"workbench": {workbench.Tools, fromDatabase(workbench.Open)},
 }
 
 func fromDatabase[DB interface{ New() world.World }](open func(string) (DB, error)) func(string) (maker, error) {

@@ -29,7 +29,7 @@ func TestBuiltInWorldsAreIndependent(t *testing.T) {
 }
 
 func TestToolsNeedNoDatabase(t *testing.T) {
-	for _, name := range []string{"retail", "airline"} {
+	for _, name := range []string{"retail", "airline", "workbench"} {
 		opts := Options{DataDir: t.TempDir()}
 		_, tools, err := Tools(t.Context(), name, opts)
 		require.NoError(t, err)
