@@ -39,7 +39,8 @@ var logFormats = []logFormat{
 }
 
 func formatNames() string {
-	names := []string{"traces", "OpenAI or Anthropic messages", "OpenTelemetry or OpenInference spans", "an Inspect log", "tau2-bench results"}
+	names := []string{"traces", "OpenAI or Anthropic messages", "OpenTelemetry or OpenInference spans", "an Inspect log", "tau2-bench results",
+		"a STATE-Bench conversation"}
 	for _, f := range slices.Backward(logFormats) {
 		names = append(names, f.name)
 	}

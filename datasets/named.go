@@ -12,8 +12,10 @@ import (
 	"github.com/tracebench/tracebench/datasets/internal/appworld"
 	"github.com/tracebench/tracebench/datasets/internal/nest"
 	"github.com/tracebench/tracebench/datasets/internal/source"
+	"github.com/tracebench/tracebench/datasets/internal/statebench"
 	"github.com/tracebench/tracebench/datasets/internal/t1"
 	"github.com/tracebench/tracebench/datasets/internal/taubench"
+	"github.com/tracebench/tracebench/datasets/internal/telecom"
 	"github.com/tracebench/tracebench/datasets/internal/workbench"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
 )
@@ -40,6 +42,9 @@ var namedCorpora = []namedCorpus{
 	{name: "tau-airline", pick: pickTauRuns, read: taubench.Read, traces: 300},
 	{name: "workbench", pick: pickWorkBenchRuns, read: workbench.Read, traces: 4880},
 	{name: "workbench-crm", pick: pickWorkBenchRuns, read: workbench.Read, traces: 640},
+	{name: "tau-telecom", pick: pickTauRuns, read: telecom.Read, traces: 40},
+	{name: "state-travel", pick: pickTauRuns, read: statebench.Travel, traces: 100},
+	{name: "state-shopping", pick: pickTauRuns, read: statebench.Shopping, traces: 100},
 	{name: "appworld", pick: pickSuffix(appworld.LogName), read: appworld.Read, remedy: "ln -s YOUR_APPWORLD_RUN %q"},
 }
 

@@ -89,6 +89,8 @@ type Tool struct {
 	OutputSchema map[string]any `json:"output_schema,omitempty"`
 	// Succeeds is the user's test of success, a condition on output and args.
 	Succeeds string `json:"succeeds,omitempty"`
+	// Previews is a condition on output and args, under which a call changes nothing.
+	Previews string `json:"previews,omitempty"`
 }
 
 // Calls returns the calls in order. Edges are indexes into this list.

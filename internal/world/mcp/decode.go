@@ -14,7 +14,9 @@ const schemaKey = "tracebench/outputSchema"
 
 func definition(v any) (trace.Tool, error) {
 	t, err := toolio.Tool(v)
-	t.Succeeds = "" // That is for the user to declare.
+	// These are for the user to declare.
+	t.Succeeds = ""
+	t.Previews = ""
 	object, _ := v.(map[string]any)
 	if meta, ok := object["_meta"].(map[string]any); ok && t.OutputSchema == nil {
 		t.OutputSchema, _ = meta[schemaKey].(map[string]any)
