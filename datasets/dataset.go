@@ -1,5 +1,5 @@
 // Package datasets loads named corpora and users' logs as traces. It may
-// import the shared packages, and the sandbox for its synthetic corpus.
+// import the shared packages, and the built-in worlds of its corpora.
 //
 //	d, err := datasets.Open("sandbox", datasets.Options{})
 //	records, err := d.All()

@@ -194,6 +194,20 @@ func TestT1IsHeldToTheListing(t *testing.T) {
 	assert.ErrorContains(t, f.run(t.Context(), []string{"t1"}), "got Git blob id")
 }
 
+func TestWorkBenchCRMBringsTheDatabase(t *testing.T) {
+	f := &fetcher{pins: pins}
+	files, _, err := f.list(t.Context(), "workbench-crm")
+	require.NoError(t, err)
+	folders := map[string]int{}
+	for _, x := range files {
+		folders[filepath.ToSlash(filepath.Dir(x.name))]++
+	}
+	assert.Equal(t, map[string]int{
+		"workbench": 1, "workbench/db": 6,
+		"workbench-crm/tasks": 1, "workbench-crm/runs/customer_relationship_manager": 8,
+	}, folders)
+}
+
 func TestPinsMatchRealData(t *testing.T) {
 	dir := testenv.Data(t)
 	for _, p := range pins {

@@ -18,8 +18,8 @@ func newServe() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve [WORLD]",
 		Short: "Serve a built-in world as an MCP server",
-		Long: `Serve sandbox (the default), retail or airline over MCP, on stdin and stdout or
-on loopback HTTP. Changes are kept in memory and end with the server.`,
+		Long: `Serve sandbox (the default), retail, airline or workbench over MCP, on stdin and
+stdout or on loopback HTTP. Changes are kept in memory and end with the server.`,
 		Example: `  tracebench serve
   tracebench serve retail --listen localhost:8000`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -30,7 +30,7 @@ on loopback HTTP. Changes are kept in memory and end with the server.`,
 		},
 		RunE: f.run,
 	}
-	cmd.Flags().Var(pathValue{&f.data}, "data", "`DIR` that holds the databases of retail and airline (default $TRACEBENCH_DATA, else the user's cache folder)")
+	cmd.Flags().Var(pathValue{&f.data}, "data", "`DIR` that holds the databases of the built-in worlds (default $TRACEBENCH_DATA, else the user's cache folder)")
 	cmd.Flags().StringVar(&f.listen, "listen", "", "serve HTTP at the loopback address `HOST:PORT`; port 0 picks a free one")
 	return cmd
 }

@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -79,4 +80,51 @@ func TestWorkBench(t *testing.T) {
 		assert.Equal(t, 12504, got.Matched)
 		assert.Equal(t, len(records), got.Agreed)
 	})
+
+	t.Run("why the others differ", func(t *testing.T) {
+		causes := map[string]int{}
+		for _, r := range records {
+			w := db.New()
+			// Once a malformed call has had another effect, later ones may differ too.
+			cause := "unexplained"
+			for _, call := range r.Trace.Calls() {
+				own := flaw(&r.Trace, call)
+				out, err := w.Call(t.Context(), call.Tool, call.Args)
+				same := jsonval.Equal(out, call.Output) && !call.Failed()
+				if err != nil {
+					same = err.Error() == call.Error
+				}
+				if err != nil && own == "" && strings.Contains(err.Error(), "not a date or a time") {
+					own = "not a time"
+				}
+				if !same {
+					causes[cmp.Or(own, cause)]++
+				}
+				if own != "" {
+					cause = "an earlier call"
+				}
+			}
+		}
+		assert.Equal(t, map[string]int{
+			"no such argument": 215, "no such tool": 164, "not text": 92, "not a time": 5, "an earlier call": 3,
+		}, causes)
+	})
+}
+
+// flaw says how a call is malformed, if it is.
+func flaw(t *trace.Trace, call *trace.Call) string {
+	tool := t.Tool(call.Tool)
+	if tool == nil {
+		return "no such tool"
+	}
+	var found string
+	for name, value := range call.Args {
+		if tool.InputSchema["properties"].(map[string]any)[name] == nil {
+			return "no such argument"
+		}
+		if text := value.(string); text == "None" || strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{") {
+			found = "not text"
+		}
+	}
+	return found
 }

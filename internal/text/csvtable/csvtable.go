@@ -61,7 +61,8 @@ func split(path string, text []byte) ([]Row, error) {
 			return rows, nil
 		}
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, fmt.Errorf("%s:%d: %w: is the file truncated, or not CSV?", path, bad.StartLine, bad.Err)
+			const hint = "is the file truncated, or not separated by commas?"
+			return nil, fmt.Errorf("%s:%d: %w: %s", path, bad.StartLine, bad.Err, hint)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
