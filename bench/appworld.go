@@ -58,6 +58,11 @@ func appWorldTokens(r *run, c *corpus, e harness.Experiment) ([]harness.Experime
 		e.Data = harness.NoData
 		c = &corpus{name: c.name, remedy: "record an AppWorld run with its access tokens unmasked"}
 	}
+	if !c.absent() && c.data.Counts["doubtful_edges"] > 0 {
+		e.Notes = append(e.Notes, fmt.Sprintf("Edges left out of the reference, as the login is in doubt: %d. "+
+			"A method's edge for such a token counts as wrong, so precision may be too low.",
+			c.data.Counts["doubtful_edges"]))
+	}
 	papersData := isPapersRun(c, &e)
 	err := r.compare(c, &e, comparison{
 		methods:   []string{"same-app-login", "nearest-login", "first-login", "all-logins"},

@@ -53,7 +53,8 @@ func TestAppWorld(t *testing.T) {
 		`shop.open_orders {"access_token":{"$masked":"k2"}}`,
 		`diary.post_pages_id_lines {"access_token":{"$masked":"k1"},"pages_id":7,"text":"[secret] [secret]","top":"1"}`,
 	}, calls)
-	assert.Equal(t, []trace.Edge{{Producer: 2, Consumer: 4}, {Producer: 3, Consumer: 5}, {Producer: 2, Consumer: 6}}, r.Key.Edges)
+	assert.Equal(t, []trace.Edge{{Producer: 3, Consumer: 5}}, r.Key.Edges)
+	assert.Equal(t, 2, d.Counts["doubtful_edges"], "nothing says which of kim's passwords worked")
 	assert.Equal(t, []string{"ab12_1", "ab12", "Check my order."}, []string{r.Trace.ID, r.Trace.Task, r.Trace.Events[0].Text})
 	assert.Contains(t, r.Trace.Context, "Kim")
 	assert.NotRegexp(t, "tulip|wrong-guess|eyJ", encode(t, records).String())
@@ -70,4 +71,47 @@ func TestAppWorldWithMaskedTokensHasNoKey(t *testing.T) {
 	assert.False(t, records[0].Key.HasEdges)
 	assert.False(t, records[1].Key.HasEdges)
 	assert.Contains(t, d.Warnings[0], "no answer key")
+}
+
+func TestAppWorldKey(t *testing.T) {
+	const (
+		right  = `{"method":"post","url":"/shop/auth/token","data":{"username":"kim","password":"right-one"}}`
+		wrong  = `{"method":"post","url":"/shop/auth/token","data":{"username":"kim","password":"wrong-one"}}`
+		use    = `{"method":"get","url":"/shop/orders","data":{"access_token":"KIM"}}`
+		whole  = `{"method":"get","url":"/shop/orders","data":{"access_token":{"access_token":"KIM","renew":"canary"}}}`
+		nested = `{"method":"get","url":"/shop/orders","data":{"auth":[{"access_token":"KIM"}]}}`
+	)
+	for name, c := range map[string]struct {
+		log      []string
+		edges    []trace.Edge
+		doubtful int
+	}{
+		"a login's whole answer": {[]string{right, whole}, []trace.Edge{{Producer: 0, Consumer: 1}}, 0},
+		"inside an argument":     {[]string{right, nested}, []trace.Edge{{Producer: 0, Consumer: 1}}, 0},
+		"the same password":      {[]string{right, right, use}, []trace.Edge{{Producer: 1, Consumer: 2}}, 0},
+		"another password":       {[]string{right, wrong, use}, nil, 1},
+		"one was seen to work": {
+			[]string{right, use, wrong, use}, []trace.Edge{{Producer: 0, Consumer: 1}, {Producer: 0, Consumer: 3}}, 0,
+		},
+	} {
+		log := strings.ReplaceAll(strings.Join(c.log, "\n"), "KIM", jwt("shop+kim"))
+		d, records := load(t, "-", datasets.Options{Stdin: strings.NewReader(log)})
+		assert.ElementsMatch(t, c.edges, records[0].Key.Edges, name)
+		assert.Equal(t, c.doubtful, d.Counts["doubtful_edges"], name)
+		assert.Equal(t, []string{"k1"}, records[0].Trace.Calls()[len(c.log)-1].Tokens(), name)
+		assert.NotRegexp(t, "-one|canary|eyJ", encode(t, records).String(), name)
+	}
+}
+
+func TestAppWorldEffectsFollowTheMethod(t *testing.T) {
+	for request, want := range map[string]trace.Effect{
+		"GET /shop/orders": trace.Read, "post /shop/auth/token": trace.Read, "get /api_docs/api_doc": trace.Read,
+		"patch /shop/cart": trace.Write, "post /shop/orders": trace.Irreversible,
+		"delete /shop/auth/token": trace.Irreversible, "brew /shop/tea": trace.Irreversible,
+	} {
+		method, url, _ := strings.Cut(request, " ")
+		log := jsonval.Text(map[string]any{"method": method, "url": url})
+		_, records := load(t, "-", datasets.Options{Stdin: strings.NewReader(log)})
+		assert.Equal(t, want, records[0].Trace.Tools[0].Effect, request)
+	}
 }

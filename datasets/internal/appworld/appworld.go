@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tracebench/tracebench/datasets/internal/source"
@@ -27,6 +26,7 @@ var warnings = []struct{ key, text string }{
 	{"masked_logs", "logs whose access tokens were already masked, and that have no answer key"},
 	{"unreadable_tokens", "access tokens that are not JWTs, which give no edge"},
 	{"tokens_without_login", "access tokens with no earlier login in their log, which give no edge"},
+	{"doubtful_edges", "edges left out of the answer key, as their user had logged in with different passwords"},
 	{"undocumented_calls", "calls named from their method and URL, because data/api_docs/standard does not describe them"},
 	{"redacted_repeats", "calls that look like repeats only because their secrets were removed"},
 	{"empty_logs", "logs with no calls"},
@@ -131,15 +131,25 @@ func (r *reader) readCalls(f source.File, docs map[string][]endpoint, t *trace.T
 			return nil, line.Errorf(`got an object without "method" and "url", want an AppWorld API call`)
 		}
 		app, segments, query := splitURL(request.URL)
-		action, args, doc := route(docs[app], app, strings.ToLower(request.Method), segments)
+		method := strings.ToLower(request.Method)
+		action, args, doc := route(docs[app], app, method, segments)
 		for key := range query {
 			args[key] = query.Get(key)
 		}
 		maps.Copy(args, request.Data)
 		name := app + "." + action
-		if doc != nil && t.Tool(name) == nil {
-			t.Tools = append(t.Tools, doc.tool(name))
-		} else if doc == nil && app != docsApp && action != "login" {
+		if t.Tool(name) == nil {
+			tool := trace.Tool{Name: name}
+			if doc != nil {
+				tool = doc.tool(name)
+			}
+			tool.Effect = effect(app, action, method)
+			if action == loginAction {
+				tool.OutputSchema = loginAnswer
+			}
+			t.Tools = append(t.Tools, tool)
+		}
+		if doc == nil && app != docsApp && action != loginAction {
 			r.Counts["undocumented_calls"]++
 		}
 		calls = append(calls, &trace.Call{Tool: name, Args: args})
@@ -184,59 +194,6 @@ func readSpecs(root string, t *trace.Trace, secrets *scrubber) error {
 		t.Events = append(t.Events, trace.Event{Role: trace.User, Text: secrets.text(specs.Instruction)})
 	}
 	return nil
-}
-
-// reference links each token to the latest earlier login of its app and user.
-func (r *reader) reference(calls []*trace.Call) (edges []trace.Edge, known bool) {
-	logins := map[string]int{}
-	readable, unreadable := 0, 0
-	for i, c := range calls {
-		for key, token := range c.Args {
-			if !isToken(key) || token == nil || token == "" {
-				continue
-			}
-			sub, ok := subject(token)
-			if !ok {
-				unreadable++
-				continue
-			}
-			readable++
-			if login, ok := logins[strings.ToLower(sub)]; ok {
-				edges = append(edges, trace.Edge{Producer: login, Consumer: i})
-			} else {
-				r.Counts["tokens_without_login"]++
-			}
-		}
-		if app, ok := strings.CutSuffix(c.Tool, ".login"); ok {
-			user, _ := jsonval.Scalar(c.Args["username"])
-			logins[strings.ToLower(app+"+"+user)] = i
-		}
-	}
-	if readable == 0 && unreadable > 0 {
-		r.Counts["masked_logs"]++
-		return nil, false
-	}
-	r.Counts["tokens"] += readable
-	r.Counts["unreadable_tokens"] += unreadable
-	return trace.SortEdges(edges), true
-}
-
-// hide masks tokens, numbered by first use, and removes every other secret.
-func hide(calls []*trace.Call, secrets *scrubber) {
-	numbers := map[string]int{}
-	for _, c := range calls {
-		raw := c.Args
-		c.Args = secrets.value(raw).(map[string]any)
-		for _, key := range jsonval.Keys(raw) {
-			_, isJWT := subject(raw[key])
-			_, isMask := trace.Masked(raw[key])
-			if isToken(key) && (isJWT || isMask) {
-				token := jsonval.Key(raw[key])
-				numbers[token] = cmp.Or(numbers[token], len(numbers)+1)
-				c.Args[key] = trace.Mask("k" + strconv.Itoa(numbers[token]))
-			}
-		}
-	}
 }
 
 func countDistinct(calls []*trace.Call) int {

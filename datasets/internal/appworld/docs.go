@@ -15,7 +15,10 @@ import (
 	"github.com/tracebench/tracebench/trace"
 )
 
-const docsApp = "api_docs"
+const (
+	docsApp     = "api_docs"
+	loginAction = "login"
+)
 
 var (
 	wordSegment   = regexp.MustCompile(`^([a-z][a-z_-]*|v\d)$`)
@@ -134,6 +137,24 @@ func (e *endpoint) tool(name string) trace.Tool {
 	}
 }
 
+// loginAnswer is OAuth 2.0's answer from a token endpoint.
+var loginAnswer = map[string]any{"type": "object", "properties": map[string]any{
+	"access_token": map[string]any{"type": "string"},
+	"token_type":   map[string]any{"type": "string"},
+}}
+
+// effect follows HTTP's meaning of the method. A POST may send money or a
+// message, so it is taken to be final, unless it only logs in or asks for documentation.
+func effect(app, action, method string) trace.Effect {
+	switch {
+	case method == "get", method == "head", method == "options", app == docsApp, action == loginAction:
+		return trace.Read
+	case method == "put", method == "patch":
+		return trace.Write
+	}
+	return trace.Irreversible
+}
+
 // route names a request and lifts the arguments out of its path. Of the
 // endpoints that match, the most literal wins: /orders/open over /orders/{id}.
 func route(endpoints []endpoint, app, method string, segments []string) (action string, args map[string]any, doc *endpoint) {
@@ -146,7 +167,7 @@ func route(endpoints []endpoint, app, method string, segments []string) (action 
 		action, args = guessRoute(method, segments)
 	}
 	if method == "post" && slices.Equal(segments, []string{"auth", "token"}) {
-		action = "login"
+		action = loginAction
 	}
 	return action, args, doc
 }

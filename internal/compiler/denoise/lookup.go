@@ -11,8 +11,9 @@ import (
 
 // looksUpSchema reports whether a read asks about tools rather than about the
 // world: it takes or returns the name of another tool, and supplies no data.
+// If its output was not recorded, its own name may be all there is to go by.
 func (r *Run) looksUpSchema(s *Step, catalog Catalog) bool {
-	found := false
+	found := s.Guessed && words.Related(s.Tool, "tool api function") && words.Related(s.Tool, "doc docs documentation")
 	check := func(path jsonval.Path, v any) bool {
 		// A one-word tool name may well be an ordinary value too.
 		text, ok := v.(string)

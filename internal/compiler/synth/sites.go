@@ -95,7 +95,9 @@ func (b *builder) locate(t target, spell spellings, toElement bool) []*site {
 	}
 	sites := slices.Collect(maps.Values(found))
 	// A guessed output is only as good as the edge that it was guessed from.
-	sites = slices.DeleteFunc(sites, func(s *site) bool { return s.wants[0].hits[0].step.Guessed && s.evidence().Hard == 0 })
+	sites = slices.DeleteFunc(sites, func(s *site) bool {
+		return s.wants[0].hits[0].step.Guessed && s.evidence().Hard == 0 && !(t.secret() && s.soleLogin())
+	})
 	ranks := map[*site][4]int{}
 	for _, s := range sites {
 		ranks[s] = s.rank(t)
@@ -151,6 +153,29 @@ func (s *site) covers(t target, i int) bool {
 		}
 	}
 	return n == len(t.cells[i].parts())
+}
+
+// soleLogin reports whether the site is in the answer to the consumer's own
+// login, in runs that logged in there as one user only. A token from there
+// acts for nobody else: if the guess is wrong, the call is turned down.
+func (s *site) soleLogin() bool {
+	for _, w := range s.wants {
+		login := w.hits[0].step
+		if !login.LogsIn() || app(login.Tool) != app(w.cell.step.Tool) {
+			return false
+		}
+		for _, other := range w.cell.job.Run.Calls {
+			if other.Tool == login.Tool && !slices.Equal(other.Subjects(), login.Subjects()) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// app returns what precedes the first dot of a tool's name, or "".
+func app(tool string) string {
+	return tool[:max(strings.IndexByte(tool, '.'), 0)]
 }
 
 // evidence counts the site's values, and those on a hard edge.
