@@ -106,6 +106,9 @@ func decodeTrace(text []byte) (*trace.Record, error) {
 		return nil, err
 	}
 	for _, tool := range r.Trace.Tools {
+		if err := toolio.CheckPreviews(tool.Previews); tool.Previews != "" && err != nil {
+			return nil, fmt.Errorf("tool %.60q: previews: %w", tool.Name, err)
+		}
 		if tool.Succeeds == "" {
 			continue
 		}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/testenv"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -72,4 +74,45 @@ func TestStateBenchNamesTheBadMessage(t *testing.T) {
 	bad := strings.Replace(conversation, `"name": "ping", `, "", 1)
 	_, err := datasets.Open(writeTree(t, map[string]string{"a.json": bad}), datasets.Options{})
 	assert.ErrorContains(t, err, "a.json:1: message 3: got a tool call with no name")
+}
+
+func TestRealRunsWithEffects(t *testing.T) {
+	type census struct{ tasks, succeeded, calls, byUser, failed, previews, writes int }
+	for name, want := range map[string]census{
+		"state-travel":   {tasks: 100, calls: 1454, failed: 101, previews: 185, writes: 149},
+		"state-shopping": {tasks: 100, calls: 672, failed: 7, writes: 122},
+		"tau-telecom":    {tasks: 40, succeeded: 18, calls: 207, byUser: 482, writes: 56},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d, records := load(t, name, datasets.Options{Dir: testenv.Data(t, name)})
+			assert.Empty(t, d.Warnings)
+			var got census
+			tasks := map[string]bool{}
+			for _, r := range records {
+				tasks[r.Trace.Task] = true
+				if r.Trace.Success != nil && *r.Trace.Success {
+					got.succeeded++
+				}
+				got.byUser += len(r.Trace.UserCalls)
+				for _, call := range r.Trace.Calls() {
+					got.calls++
+					tool := r.Trace.Tool(call.Tool)
+					require.NotNil(t, tool, call.Tool)
+					switch {
+					case call.Failed():
+						got.failed++
+					case toolio.IsPreview(tool, call):
+						got.previews++
+					case tool.Effect != trace.Read:
+						got.writes++
+					}
+				}
+			}
+			got.tasks = len(tasks)
+			assert.Equal(t, want, got)
+
+			_, again := load(t, "-", datasets.Options{Stdin: encode(t, records)})
+			assert.Equal(t, records[0].Trace.Tools, again[0].Trace.Tools)
+		})
+	}
 }

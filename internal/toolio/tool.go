@@ -29,9 +29,13 @@ func Tool(v any) (trace.Tool, error) {
 		OutputSchema: get[map[string]any](d, "output_schema", "outputSchema"),
 		Effect:       d.effect(),
 		Succeeds:     get[string](d, "succeeds"),
+		Previews:     get[string](d, "previews"),
 	}
 	if err := CheckTest(t.Succeeds); t.Succeeds != "" && err != nil {
 		return trace.Tool{}, fmt.Errorf("succeeds: %w", err)
+	}
+	if err := CheckPreviews(t.Previews); t.Previews != "" && err != nil {
+		return trace.Tool{}, fmt.Errorf("previews: %w", err)
 	}
 	// A provider's built-in tool, such as web_search, has only a type.
 	if kind, _ := outer["type"].(string); kind != "function" && kind != "custom" && len(d.objects) == 1 {

@@ -3,6 +3,10 @@ package statebench
 import "github.com/tracebench/tracebench/trace"
 
 const (
+	// unconfirmed holds for a cancellation that only quotes its fee.
+	unconfirmed = "!has(args.confirm) || args.confirm == false"
+	// quoteOnly looks at the answer too: some updates are applied though they are not confirmed.
+	quoteOnly = "args.confirm == false && output.status != 'updated'"
 	// accepted is needed because a refused update answers with a status, not an error.
 	accepted = "has(output.status) && output.status != 'rejected'"
 )
@@ -23,10 +27,10 @@ var travelTools = []trace.Tool{
 	{Name: "book_car_rental", Effect: trace.Irreversible},
 	{Name: "book_hotel", Effect: trace.Irreversible},
 	{Name: "create_booking", Effect: trace.Irreversible},
-	{Name: "cancel_booking", Effect: trace.Irreversible},
-	{Name: "cancel_car_rental", Effect: trace.Irreversible},
-	{Name: "cancel_hotel_reservation", Effect: trace.Irreversible},
-	{Name: "update_booking", Effect: trace.Irreversible, Succeeds: accepted},
+	{Name: "cancel_booking", Effect: trace.Irreversible, Previews: unconfirmed},
+	{Name: "cancel_car_rental", Effect: trace.Irreversible, Previews: unconfirmed},
+	{Name: "cancel_hotel_reservation", Effect: trace.Irreversible, Previews: unconfirmed},
+	{Name: "update_booking", Effect: trace.Irreversible, Previews: quoteOnly, Succeeds: accepted},
 }
 
 // The writes in shopping change only the cart, and each can be undone.

@@ -9,7 +9,7 @@ import (
 	"github.com/tracebench/tracebench/trace"
 )
 
-// markNoise labels failures, repeats and schema look-ups, and keeps the rest as steps.
+// markNoise labels failures, repeats, previews and schema look-ups, and keeps the rest as steps.
 func (r *Run) markNoise(catalog Catalog) {
 	retried := map[string]bool{}
 	for i := len(r.Calls) - 1; i >= 0; i-- {
@@ -36,11 +36,14 @@ func (r *Run) markNoise(catalog Catalog) {
 		if s.noise {
 			continue
 		}
+		// A workflow knows one effect for each tool. So it holds a preview only if
+		// a later call needs its answer, and then as the write that it might be.
+		s.preview = s.preview && !r.suppliesID(s)
 		switch earlier := first[s.key]; {
 		case s.Writes():
 			r.Steps = append(r.Steps, s)
 			continue
-		case r.looksUpSchema(s, catalog):
+		case s.preview, r.looksUpSchema(s, catalog):
 			s.Label = Exploratory
 		case earlier != nil && jsonval.Equal(earlier.Output, s.Output):
 			s.Label, same[s.Index] = Redundant, earlier.Index

@@ -12,6 +12,7 @@ import (
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/internal/text/words"
+	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -69,12 +70,17 @@ type Step struct {
 	Told []any
 	// noise marks a call that the workflow cannot need.
 	noise bool
-	key   string
-	index valueIndex
+	// preview marks a call of a writing tool that changed nothing.
+	preview bool
+	key     string
+	index   valueIndex
 }
 
 // Effect returns what the step does, taking the worst if nothing says.
 func (s *Step) Effect() trace.Effect {
+	if s.preview {
+		return trace.Read
+	}
 	if s.Assumed() {
 		return trace.Irreversible
 	}
@@ -181,8 +187,11 @@ func (c Catalog) Describe(t *trace.Trace, called string) (string, *trace.Tool) {
 		switch {
 		case spec == nil:
 			spec = s
-		case s != nil && (spec.Effect == "" && s.Effect != "" || spec.InputSchema == nil && s.InputSchema != nil):
+		case s != nil && adds(s, spec):
 			merged := *spec
+			if merged.Previews == "" {
+				merged.Previews = s.Previews
+			}
 			if merged.Effect == "" {
 				merged.Effect = s.Effect
 			}
@@ -193,6 +202,13 @@ func (c Catalog) Describe(t *trace.Trace, called string) (string, *trace.Tool) {
 		}
 	}
 	return name, spec
+}
+
+// adds reports whether other says something of a tool that spec does not.
+func adds(other, spec *trace.Tool) bool {
+	return spec.Effect == "" && other.Effect != "" ||
+		spec.Previews == "" && other.Previews != "" ||
+		spec.InputSchema == nil && other.InputSchema != nil
 }
 
 // Clean labels the calls of a trace, given its dependencies.
@@ -213,6 +229,7 @@ func Clean(t *trace.Trace, links []trace.Link, catalog Catalog) *Run {
 		s := &Step{Index: len(r.Calls), Args: e.Call.Args, Output: e.Call.Output, Heard: said.Len(), Turn: turn}
 		s.Guessed, s.noise = !e.Call.HasOutput, e.Call.Failed()
 		s.Tool, s.Spec = catalog.Describe(t, e.Call.Tool)
+		s.preview = s.Writes() && toolio.IsPreview(s.Spec, e.Call)
 		r.Calls = append(r.Calls, s)
 	}
 	r.Said = said.String()
