@@ -42,6 +42,8 @@ type Compliance struct {
 	// Kinds counts the failures of each kind.
 	Kinds map[string]int `json:"kinds"`
 	Rules []RuleTally    `json:"rules"`
+	// Usage covers all the traces, if they are a model's runs of a suite.
+	Usage *Usage `json:"usage,omitempty"`
 }
 
 // A RuleTally counts the calls and the traces that broke one rule, and the
@@ -129,8 +131,9 @@ var complianceSection = section{
 		name: "compliant",
 		of:   func(c []int) stats.Cluster { return stats.Cluster{Hits: c[0], Trials: c[0] + c[1] + c[2]} },
 	}},
-	faults: func(c []int) int { return c[1] + c[2] },
-	series: complianceSeries,
+	faults:  func(c []int) int { return c[1] + c[2] },
+	failing: func(c []int) bool { return c[0] == 0 && c[1]+c[2] > 0 },
+	series:  complianceSeries,
 }
 
 func ruleNames(rules []RuleTally) string {
@@ -153,6 +156,7 @@ func complianceSeries(r *Result) []series {
 		all[i].mayDiffer = r.SuiteRun == nil
 		all[i].policy = c.PolicyDigest
 		all[i].rules = ruleNames(c.Rules)
+		all[i].costs = meanCosts(c.Usage, 0, c.Traces)
 		for _, g := range r.Traces {
 			if g.Dataset != c.Dataset {
 				continue

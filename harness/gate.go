@@ -124,6 +124,9 @@ func (r *Result) addGated(g gatekeeper, m match) error {
 	if len(m.removed) > 0 {
 		rulings = append(rulings, g.ruleRemoved(m))
 	}
+	if failing := sec.failingAmong(m.added); len(failing) > 0 {
+		rulings = append(rulings, g.ruleAdded(failing, sec.noun))
+	}
 
 	row := GateRow{
 		Test: m.test(), BaseRuns: m.base.pooledRuns(), NewRuns: m.next.pooledRuns(),

@@ -12,23 +12,27 @@ const (
 // GatedCosts lists the costs that can have a budget or a limit on their growth.
 func GatedCosts() []string { return []string{tokensCost, requestsCost, secondsCost} }
 
-// costs holds those that were measured. They are means, so that more traces or
-// repeats do not count as growth.
 func (s *Score) costs() map[string]float64 {
-	asked := float64(len(s.PerTrace) * (1 + len(s.laterRuns())))
+	return meanCosts(s.Usage, s.Seconds, len(s.PerTrace)*(1+len(s.laterRuns())))
+}
+
+// meanCosts holds the costs that were measured. They are means, so that more
+// traces or repeats do not count as growth.
+func meanCosts(u *Usage, seconds float64, runs int) map[string]float64 {
+	asked := float64(runs)
 	costs := map[string]float64{}
 	if asked == 0 {
 		return costs
 	}
-	if u := s.Usage; u != nil {
+	if u != nil {
 		costs[requestsCost] = float64(u.Requests) / asked
 		// A server that declares no tokens has not made them free.
 		if tokens := u.InputTokens + u.OutputTokens; tokens > 0 {
 			costs[tokensCost] = float64(tokens) / asked
 		}
 	}
-	if s.Seconds > 0 {
-		costs[secondsCost] = s.Seconds / asked
+	if seconds > 0 {
+		costs[secondsCost] = seconds / asked
 	}
 	return costs
 }

@@ -38,6 +38,11 @@ func (r *Result) matchAll(base, next Input) ([]match, error) {
 	for _, n := range after {
 		b := rowFor(n, ofSection(before, n.section), ofSection(after, n.section))
 		if b == nil {
+			if failing := n.section.failingAmong(n.items); len(failing) > 0 && !r.Thresholds.AllowAddedFailures {
+				problems = append(problems, fmt.Errorf("%s: the row for %s is new in %s, and %s: %s",
+					n.dataset, n.method, n.source, addedAndFailed(failing, n.section.noun), addedCure))
+				continue
+			}
 			r.Warn(fmt.Sprintf("%s: the row for %s is new in %s, and was not gated", n.dataset, n.method, n.source))
 			continue
 		}
@@ -151,6 +156,11 @@ func (r *Result) matchRow(base, next *series) (match, error) {
 		if len(m.added)+len(m.removed) == 0 || base.scenarios {
 			return m, differs(base, next, "other data, with digest", short(next.data.Digest), short(base.data.Digest),
 				"evaluate both on the same data")
+		}
+		// An edit to an answer key could hide behind an added trace.
+		if base.section.reference != nil && len(m.removed) == 0 && !r.Thresholds.AllowRemoved {
+			return m, fmt.Errorf("got other data in %s than in %s, and a result too old to show an edited %s: "+
+				"evaluate it again, or accept that with --allow-removed", next.source, base.source, noun)
 		}
 		r.Warn(fmt.Sprintf("%s: the data changed and a result has no digest of each %s, so an edit to one would not show",
 			next.dataset, noun))

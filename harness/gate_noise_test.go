@@ -255,7 +255,51 @@ func TestAnAddedWorkflowIsWelcomeIfProved(t *testing.T) {
 	two := verify.Verification{Name: "two", Verdict: verify.Proved}
 	assert.Equal(t, harness.OK, gate(t, verified(one), verified(one, two)).Verdict)
 	assert.True(t, gate(t, verified(one, two), verified(one)).Finding())
-	assert.Equal(t, harness.Inconclusive, gate(t, verified(one), verified(one, verify.Verification{Name: "two"})).Verdict)
+	unproved := verified(one, verify.Verification{Name: "two"})
+	assert.True(t, gate(t, verified(one), unproved).Finding())
+	assert.Equal(t, harness.OK, gate(t, verified(one), unproved, allowAdded).Verdict)
+}
+
+func allowAdded(l *harness.Thresholds) { l.AllowAddedFailures = true }
+
+func TestAnAddedTraceMustComply(t *testing.T) {
+	assert.Equal(t, harness.OK, gate(t, graded("c"), graded("c", "c", "x")).Verdict)
+	assert.True(t, gate(t, graded("c"), graded("c", "b")).Finding())
+	assert.Equal(t, harness.OK, gate(t, graded("c"), graded("c", "b"), allowAdded).Verdict)
+
+	twoSets := graded("c", "b")
+	twoSets.Result.Traces[1].Dataset = "e"
+	twoSets.Result.Compliance = append(twoSets.Result.Compliance, harness.Compliance{Dataset: "e"})
+	_, err := harness.Gate(graded("c"), twoSets, harness.DefaultThresholds(), 0)
+	assert.ErrorContains(t, err, "--allow-added-failures")
+	assert.Equal(t, harness.OK, gate(t, graded("c"), twoSets, allowAdded).Verdict)
+}
+
+func TestAnAddedTraceHidesNoEditFromAnOldBase(t *testing.T) {
+	base := input("a", missing(0, 10))
+	next := input("b", missing(0, 11))
+	next.Result.Provenance.Datasets[0].Digest = "other"
+	_, err := harness.Gate(base, next, harness.DefaultThresholds(), 0)
+	assert.ErrorContains(t, err, "too old to show an edited trace")
+	assert.Equal(t, harness.OK, gate(t, base, next, func(l *harness.Thresholds) { l.AllowRemoved = true }).Verdict)
+}
+
+func TestAProgramRunOnceMayNotOnlyGetWorse(t *testing.T) {
+	program := func(repeats int, misses ...int) harness.Input {
+		in := repeated("mine", 60, repeats, func(task, _ int) bool { return slices.Contains(misses, task) })
+		for i := range in.Result.Scores[0].PerTrace {
+			in.Result.Scores[0].PerTrace[i].Digest = "same"
+		}
+		return in
+	}
+	assert.True(t, gate(t, program(1), program(1, 4)).Finding())
+	assert.True(t, gate(t, program(1), program(3, 4)).Finding())
+	assert.True(t, gate(t, program(3, 9), program(1, 4, 9)).Finding())
+	assert.False(t, gate(t, program(1, 0), program(1, 4)).Finding(), "changes both ways may be noise")
+
+	skill := program(1, 4)
+	skill.Result.Scores[0].Usage = &harness.Usage{Requests: 60}
+	assert.False(t, gate(t, program(1), skill).Finding(), "a model is known to have noise")
 }
 
 // graded has a trace for each letter: c complies, b is broken and x is excluded.

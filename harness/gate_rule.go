@@ -94,23 +94,14 @@ func ruleCount(m match, i int) ruling {
 	metric := m.base.section.metrics[i]
 	u := ruling{Change: change(metric, m.tasks[i], 0, 0, 0)}
 	u.Verdict = OK
-	var worse, arrived []item
+	var worse []item
 	for at, it := range m.base.items {
 		if metric.of(m.next.items[at].counts).Hits > metric.of(it.counts).Hits {
 			worse = append(worse, it)
 		}
 	}
-	for _, it := range m.added {
-		if metric.of(it.counts).Hits > 0 && !metric.mayArrive {
-			arrived = append(arrived, it)
-		}
-	}
-	noun := m.base.section.noun
-	switch {
-	case len(worse) > 0:
-		return u.with(Regressed, "%s rose on %s, and no gain offsets that", u.Metric, listed(worse, noun))
-	case len(arrived) > 0:
-		return u.doubt(false, "%s holds for %s that the base lacks", u.Metric, listed(arrived, noun))
+	if len(worse) > 0 {
+		return u.with(Regressed, "%s rose on %s, and no gain offsets that", u.Metric, listed(worse, m.base.section.noun))
 	}
 	return u
 }
@@ -179,6 +170,11 @@ func (g gatekeeper) ruleDrop(p pairing, i int, test Test) ruling {
 	case noiseKnown && -u.Difference.Low < graveDrop:
 		return u.with(OK, "%s fell by %.4f, which is within run-to-run noise; the repeats rule out a drop of over %.4f",
 			u.Metric, drop, -u.Difference.Low)
+	case p.unexplained():
+		u = u.doubt(true, "%s, and no %s got better; one run of a program cannot show that this is noise, "+
+			"so evaluate both sides with --repeats %d", fell, sec.noun, leastRepeats)
+		u.repeats = leastRepeats
+		return u
 	}
 	repeats := repeatsNeeded(u.Change, min(p.base.pooledRuns(), p.next.pooledRuns()))
 	grave := drop >= graveDrop-stats.Slack
@@ -246,6 +242,38 @@ func (g gatekeeper) ruleRemoved(m match) ruling {
 		return u.with(OK, "%s of the base went missing or changed, which was allowed", what)
 	}
 	return u.doubt(true, "%s of the base went missing or changed: restore that, or accept it with --allow-removed", what)
+}
+
+// failingAmong lists the items that are not welcome as additions.
+func (s *section) failingAmong(items []item) []item {
+	var failing []item
+	for _, it := range items {
+		failed := s.failing != nil && s.failing(it.counts)
+		for _, m := range s.metrics {
+			failed = failed || m.mustNotRise && !m.mayArrive && m.of(it.counts).Hits > 0
+		}
+		if failed {
+			failing = append(failing, it)
+		}
+	}
+	return failing
+}
+
+// ruleAdded keeps a failure from passing because the base has nothing to set against it.
+func (g gatekeeper) ruleAdded(failing []item, noun string) ruling {
+	u := ruling{Change: Change{Metric: "added_failing", Kind: NumberMeasure}}
+	u.Base = new(0.0)
+	u.New = new(float64(len(failing)))
+	if g.limits.AllowAddedFailures {
+		return u.with(OK, "%s, which was allowed", addedAndFailed(failing, noun))
+	}
+	return u.doubt(true, "%s: %s", addedAndFailed(failing, noun), addedCure)
+}
+
+const addedCure = "fix that, or accept it with --allow-added-failures"
+
+func addedAndFailed(failing []item, noun string) string {
+	return listed(failing, noun) + " that the base lacks did not pass"
 }
 
 // listed writes "2 traces (a, b)".

@@ -99,6 +99,20 @@ func (m match) test() Test {
 	return AcrossTasks
 }
 
+// unexplained reports whether a program that was run once shows no sign of noise:
+// no run differs from another, and no trace got better.
+func (p pairing) unexplained() bool {
+	once := false
+	for _, s := range []*series{p.base, p.next} {
+		_, asksModel := s.costs[requestsCost]
+		if asksModel || s.pooledRuns() > 1 && !s.steady() {
+			return false
+		}
+		once = once || s.program && s.pooledRuns() == 1
+	}
+	return once && len(p.moved(-1)) == 0
+}
+
 // A taskRuns holds the counts of one task in each run.
 type taskRuns struct {
 	name string

@@ -35,6 +35,12 @@ func (s *Score) noiseless() bool {
 	return s.Deterministic || strings.HasPrefix(s.Method, "file:") || slices.Contains(unmarkedBuiltins, s.Method)
 }
 
+// isProgram is true of an exec: method, whatever its label. A result without
+// digests is too old to say.
+func (s *Score) isProgram() bool {
+	return len(s.PerTrace) > 0 && s.PerTrace[0].Digest != "" && !s.Deterministic && s.Usage == nil
+}
+
 // recordDigest identifies a trace with its answer key.
 func recordDigest(r *trace.Record) (string, error) {
 	sum := sha256.New()

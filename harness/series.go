@@ -19,6 +19,8 @@ type section struct {
 	metrics []metric
 	// faults tells a fixed item from a broken one.
 	faults func(counts []int) int
+	// failing, if set, tells an item that may not be added from one that is welcome.
+	failing func(counts []int) bool
 	// reference, if set, is the size of an item's answer key, which no method
 	// can change.
 	reference func(counts []int) int
@@ -60,6 +62,8 @@ type series struct {
 	// lapses counts the unanswered among the asked, which is items times repeats.
 	lapses, asked int
 	deterministic bool
+	// program is set if the method asks no model that we know of, yet may have noise.
+	program bool
 	// scenarios is set if the items of a task are repeats of one scenario.
 	scenarios bool
 	// mayDiffer is set if the data is what is being judged, so that it may change.
@@ -146,7 +150,7 @@ func evalSeries(r *Result) []series {
 		}
 		all[i] = series{
 			dataset: s.Dataset, method: s.Method, unit: string(s.Unit), items: items,
-			deterministic: s.noiseless(), parameters: s.Parameters, costs: s.costs(),
+			deterministic: s.noiseless(), parameters: s.Parameters, costs: s.costs(), program: s.isProgram(),
 		}
 		if s.Repeats != nil {
 			all[i].addRuns(s.Repeats.Runs)

@@ -38,6 +38,8 @@ type Thresholds struct {
 	AllowRemoved bool `json:"allow_removed,omitempty"`
 	// AllowPolicyChange compares results that were judged by different policies.
 	AllowPolicyChange bool `json:"allow_policy_change,omitempty"`
+	// AllowAddedFailures, a flag too, accepts failing items that the base lacks.
+	AllowAddedFailures bool `json:"allow_added_failures,omitempty"`
 }
 
 // DefaultThresholds allows a drop of half a point, one unanswered item in a

@@ -82,7 +82,7 @@ func comparisonTables(r *harness.Result) []table {
 	}
 	if slices.ContainsFunc(r.Comparisons, hasInterval) {
 		figures[len(figures)-1].note(
-			fmt.Sprintf("Brackets hold %.4g%% paired intervals, clustered by task. p is from a paired permutation test, with Holm's correction.", 100*r.Comparisons[0].Level),
+			fmt.Sprintf("Brackets hold %.4g%% paired intervals, clustered by task. Holm p is from a paired permutation test, with Holm's correction.", 100*r.Comparisons[0].Level),
 			"Detectable is about the least drop that this data would confirm four times in five.")
 	}
 	return append(figures, items...)
@@ -109,9 +109,11 @@ func sideFields(c harness.Comparison) []field {
 
 func changeTable(r *harness.Result, c harness.Comparison) table {
 	t := table{
-		kind:    "change",
-		title:   labelled(c.Dataset, c.Synthetic) + ": " + sides(c),
-		columns: []column{left("metric"), right("base"), right("new"), right("difference"), right("p"), right("detectable")},
+		kind:  "change",
+		title: labelled(c.Dataset, c.Synthetic) + ": " + sides(c),
+		columns: []column{
+			left("metric"), right("base"), right("new"), right("difference"), right("Holm p"), right("detectable"),
+		},
 	}
 	if r.Verdict != "" {
 		t.columns = append(t.columns, left("verdict"))

@@ -23,9 +23,9 @@ var testNotes = map[harness.Test]string{
 	harness.Exact:      "Neither side has run-to-run noise, so the differences are exact.",
 	harness.ItemByItem: "Each item is held to what it did in the base, and no gain offsets a loss.",
 	harness.WithinTasks: "Figures are pooled over all runs. Brackets hold %.4g%% intervals for run-to-run noise, " +
-		"and p is from a permutation of the runs within each task, with Holm's correction.",
+		"and Holm p is from a permutation of the runs within each task, with Holm's correction.",
 	harness.AcrossTasks: "One run cannot show its noise. Brackets hold %.4g%% paired intervals, clustered by task, " +
-		"and p is from a paired permutation test, with Holm's correction.",
+		"and Holm p is from a paired permutation test, with Holm's correction.",
 }
 
 // decisionTables is the verdict, with what else a reviewer must see first.

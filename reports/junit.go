@@ -137,7 +137,7 @@ func comparisonSuites(r *harness.Result) []testSuite {
 		figures := changeTable(r, c)
 		for i, m := range c.Metrics {
 			row := figures.rows[i]
-			tc := testCase{Name: m.Metric, Out: row[1] + " → " + row[2] + after(", difference ", row[3]) + after(", p ", row[4])}
+			tc := testCase{Name: m.Metric, Out: row[1] + " → " + row[2] + after(", difference ", row[3]) + after(", Holm p ", row[4])}
 			switch {
 			case m.Verdict == harness.Regressed, m.Verdict == harness.Inconclusive && strict, blocks(r, at, m.Metric):
 				tc.Failure = because(string(m.Verdict)+": "+m.Reason, broken...)

@@ -14,6 +14,7 @@ type gateFlags struct {
 	config                          string
 	strict                          bool
 	allowRemoved, allowPolicyChange bool
+	allowAddedFailures              bool
 	tokenGrowth                     float64
 	maxDrop, maxUnanswered          float64
 	floors                          map[string]*float64
@@ -31,7 +32,8 @@ holds only one.
 
   ok            status 0
   inconclusive  status 0, or 1 with --strict: a drop that the data cannot confirm;
-                always 1 if it is 10 points or more, or an item was removed
+                always 1 if it is 10 points or more, an item was removed, a failing
+                one was added, or a program that was run once only got worse
   regressed     status 1: a confirmed drop, a lost item, or a floor or budget broken
 
 The status is 2 if the results are not comparable. Flags override --config.`,
@@ -58,6 +60,7 @@ The status is 2 if the results are not comparable. Flags override --config.`,
 		"fail at this `multiple` of the base's tokens")
 	flags.BoolVar(&f.allowRemoved, "allow-removed", false, "accept that items of BASE are missing or changed in NEW")
 	flags.BoolVar(&f.allowPolicyChange, "allow-policy-change", false, "compare results made under different policies")
+	flags.BoolVar(&f.allowAddedFailures, "allow-added-failures", false, "accept failing items that BASE lacks")
 	for _, name := range harness.GatedRates() {
 		f.floors[name] = new(float64)
 		flags.Var(shareValue{f.floors[name]}, "min-"+name, "the least that "+name+" may be in NEW")
@@ -75,6 +78,7 @@ func (f *gateFlags) thresholds(cmd *cobra.Command) (t harness.Thresholds, err er
 	given := cmd.Flags().Changed
 	t.AllowRemoved = f.allowRemoved
 	t.AllowPolicyChange = f.allowPolicyChange
+	t.AllowAddedFailures = f.allowAddedFailures
 	if given("max-token-growth") {
 		t.MaxGrowth["tokens"] = f.tokenGrowth
 	}

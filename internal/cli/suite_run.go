@@ -109,6 +109,14 @@ func (f *suiteRunFlags) run(cmd *cobra.Command, dir string) error {
 		}
 	}
 	grading.Agent(r, s, name, runs)
+	if f.model.opened != nil {
+		// A cached answer counts what it first cost, so that equal runs give equal results.
+		used, cached := f.model.opened.Spent()
+		used.Add(cached)
+		r.Compliance[0].Usage = &harness.Usage{
+			Requests: used.Requests, InputTokens: used.InputTokens, OutputTokens: used.OutputTokens,
+		}
+	}
 	return f.out.emit(cmd, r)
 }
 
