@@ -22,7 +22,12 @@ func holdoutTables(r *harness.Result) []table {
 	t := table{title: labelled("Leave-one-out state tests", anySynthetic(r)), kind: "holdout", columns: []column{
 		left("data"), left("method"), right("cases"), right("passed"), right("escalated"), right("wrong"),
 	}}
-	var details []table
+	recorded := r.Provenance.Parameters["world"] == "recorded"
+	if recorded {
+		t.title = labelled("Leave-one-out tests on recordings", anySynthetic(r))
+		t.columns = append(t.columns, right("unjudged"))
+	}
+	details := []table{costTable(r)}
 	for _, h := range r.Holdouts {
 		method := h.Method
 		if h.Control {
@@ -30,17 +35,57 @@ func holdoutTables(r *harness.Result) []table {
 		} else {
 			t.note(fmt.Sprintf("%s: by task (%d), %s passed. The resolver decided %s of the arguments written.", h.Dataset, h.Tasks, rate(h.Clustered), rate(h.Decided)))
 			details = append(details, caseTable(h, harness.CaseWrong), caseTable(h, harness.CaseEscalated))
+			details = append(details, caseTable(h, harness.CaseUnjudged))
 		}
 		outcome := func(n int, r *harness.Rate) string { return strconv.Itoa(n) + ": " + rate(r) }
-		t.rows = append(t.rows, []string{h.Dataset, method, strconv.Itoa(h.Cases), outcome(h.Passed, h.PassedRate), outcome(h.Escalated, h.EscalatedRate), outcome(h.Wrong, h.WrongRate)})
+		row := []string{
+			h.Dataset, method, strconv.Itoa(h.Cases),
+			outcome(h.Passed, h.PassedRate), outcome(h.Escalated, h.EscalatedRate), outcome(h.Wrong, h.WrongRate),
+		}
+		if recorded {
+			row = append(row, strconv.Itoa(h.Unjudged))
+		}
+		t.rows = append(t.rows, row)
 		t.records = append(t.records, slices.Concat([]field{
 			textField("dataset", h.Dataset), boolField("synthetic", h.Synthetic), textField("method", h.Method), boolField("control", h.Control),
 			textField("resolver", h.Resolver), countField("cases", h.Cases), countField("passed", h.Passed), countField("escalated", h.Escalated), countField("wrong", h.Wrong),
 		}, rateFields("passed_rate", h.PassedRate), rateFields("escalated_rate", h.EscalatedRate), rateFields("wrong_rate", h.WrongRate), rateFields("decided", h.Decided),
-			rateFields("passed_by_task", h.Clustered)))
+			rateFields("passed_by_task", h.Clustered), []field{countField("unjudged", h.Unjudged)}))
 	}
 	t.note(resolverNotes[r.Holdouts[0].Resolver], "An escalated case stopped with the state untouched. Brackets in the table hold Wilson 95% intervals.")
+	if recorded {
+		t.note("An unjudged case needs a result that was never recorded. Rates are of all cases.")
+	}
 	return append([]table{t}, slices.DeleteFunc(details, func(t table) bool { return len(t.rows) == 0 })...)
+}
+
+func costTable(r *harness.Result) table {
+	t := table{title: labelled("Cost of a passed case", anySynthetic(r)), kind: "cost", columns: []column{
+		left("data"), left("served by"), right("model calls"), right("prompt tokens"), right("tool calls"),
+	}}
+	add := func(dataset, by string, modelCalls, tokens, toolCalls float64) {
+		row := []string{dataset, by, fmt.Sprintf("%.1f", modelCalls), fmt.Sprintf("%.0f", tokens), fmt.Sprintf("%.1f", toolCalls)}
+		t.rows = append(t.rows, row)
+		t.records = append(t.records, []field{
+			textField("dataset", dataset), textField("served_by", by), numberField("model_calls", &modelCalls),
+			numberField("prompt_tokens", &tokens), numberField("tool_calls", &toolCalls),
+		})
+	}
+	for _, h := range r.Holdouts {
+		c := h.Cost
+		if c == nil {
+			continue
+		}
+		add(h.Dataset, "workflows", c.ModelCalls, c.PromptTokens, c.ToolCalls)
+		add(h.Dataset, "agent", c.AgentModelCalls, c.AgentPromptTokens, c.AgentToolCalls)
+		if c.PaybackRuns == nil {
+			t.note(h.Dataset + ": the workflows save no prompt tokens.")
+		} else {
+			t.note(fmt.Sprintf("%s: after %d requests, the prompt tokens saved equal those of all the recorded runs.", h.Dataset, *c.PaybackRuns))
+		}
+	}
+	t.note("These are means of what a model would be sent, whichever resolver answered.")
+	return t
 }
 
 // mostCases bounds the escalated cases shown. Every wrong one is.
@@ -92,6 +137,8 @@ func holdoutSuites(r *harness.Result) []testSuite {
 				tc.Failure = because("wrong state", caseDetail(c))
 			case harness.CaseEscalated:
 				tc.Skipped = because("escalated: " + c.Reason)
+			case harness.CaseUnjudged:
+				tc.Skipped = because("unjudged: " + c.Reason)
 			}
 			s.Cases = append(s.Cases, tc)
 		}

@@ -12,6 +12,9 @@ import (
 	"github.com/tracebench/tracebench/internal/eval/loo"
 	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/runtime/resolve"
+	"github.com/tracebench/tracebench/internal/workflow"
+	"github.com/tracebench/tracebench/internal/world/worlds"
+	"github.com/tracebench/tracebench/trace"
 )
 
 type looFlags struct {
@@ -22,6 +25,7 @@ type looFlags struct {
 	compiler   compilerFlags
 	proof      proofFlags
 	resolver   string
+	workflows  string
 	noControls bool
 }
 
@@ -33,9 +37,14 @@ func newLoo() *cobra.Command {
 		Long: `For each task: compile from the others, run its jobs in a fresh world, and
 compare the final state with the expected one. A case is a successful run that
 writes. It passes, escalates with the state untouched, or is wrong. The exit
-status is 1 if one of the compiler's cases is wrong.` + sourceHelp(),
+status is 1 if one of the compiler's cases is wrong.
+
+With --world recorded, the task's own runs answer the calls, and the writes are
+compared with theirs. A case that needs a result which they lack is unjudged.` + sourceHelp(),
 		Example: `  tracebench loo sandbox --world sandbox --size 200
   tracebench loo tau-retail --world retail --resolver none
+  tracebench loo logs.jsonl --world recorded --tools tools.json
+  tracebench loo tau-retail --world retail --workflows edited
   tracebench loo tau-retail --policy retail`,
 		Args: someSources,
 		RunE: f.run,
@@ -43,10 +52,12 @@ status is 1 if one of the compiler's cases is wrong.` + sourceHelp(),
 	f.data.add(cmd)
 	f.out.add(cmd)
 	f.model.add(cmd)
-	f.world.add(cmd, "the world `W` to run in")
+	f.world.mayBeRecorded = true
+	f.world.add(cmd, "the world `W` to run in, if not recorded")
 	f.compiler.add(cmd)
 	f.proof.add(cmd, "repair each workflow under the policy `P`, and run only those proved")
 	choiceFlag(cmd, &f.resolver, "resolver", "what answers inputs and LLM nodes", "recorded", "none", "llm")
+	cmd.Flags().StringVar(&f.workflows, "workflows", "", "test the workflows in `DIR`, in place of compiling")
 	cmd.Flags().BoolVar(&f.noControls, "no-controls", false, "test only the compiler's workflows")
 	return cmd
 }
@@ -64,18 +75,33 @@ func (f *looFlags) run(cmd *cobra.Command, sources []string) (err error) {
 	if opts.Resolver, err = f.chosenResolver(r); err != nil {
 		return err
 	}
-	source, err := f.world.open(cmd, f.data.Dir)
-	if err != nil {
-		return err
+	if f.workflows != "" {
+		opts.Workflows, err = workflow.LoadDir(f.workflows)
+		if err != nil {
+			return err
+		}
 	}
-	defer func() { err = errors.Join(err, source.Close()) }()
-	if opts.World = source.New; source.Shared {
-		opts.Compiler.Workers = 1
+	if f.world.spec == recordedWorld {
+		r.Provenance.Parameters["world"] = recordedWorld
+	} else {
+		var source *worlds.Source
+		source, err = f.world.open(cmd, f.data.Dir)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, source.Close()) }()
+		opts.World = source.New
+		if source.Shared {
+			opts.Compiler.Workers = 1
+		}
 	}
 	if f.proof.spec != "" {
-		tools, unlisted := source.New().Tools(cmd.Context())
-		if unlisted != nil {
-			return unlisted
+		var tools []trace.Tool
+		if opts.World != nil {
+			tools, err = opts.World().Tools(cmd.Context())
+			if err != nil {
+				return err
+			}
 		}
 		var p *prover
 		if p, err = f.proof.open(cmd, r, slices.Concat(opts.Compiler.Tools, tools)); err != nil {

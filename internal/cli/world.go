@@ -14,12 +14,20 @@ import (
 type worldFlag struct {
 	spec    string
 	timeout time.Duration
+	// mayBeRecorded allows recordedWorld, which the command itself must provide.
+	mayBeRecorded bool
 }
+
+// recordedWorld stands for the traces' own recordings.
+const recordedWorld = "recorded"
 
 // add adds --world, whose help starts with usage and must hold `W`.
 func (w *worldFlag) add(cmd *cobra.Command, usage string) {
 	cmd.Flags().Func("world", usage+": "+worlds.Forms, func(s string) error {
 		w.spec = s
+		if w.mayBeRecorded && s == recordedWorld {
+			return nil
+		}
 		return worlds.Check(s)
 	})
 	cmd.Flags().Func("world-timeout", "longest `WAIT` for an MCP server to start or answer (default 1m)", func(s string) (err error) {

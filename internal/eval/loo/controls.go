@@ -2,24 +2,31 @@ package loo
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/eval/compiling"
-	"github.com/tracebench/tracebench/internal/eval/replay"
+	"github.com/tracebench/tracebench/internal/runtime/engine"
+	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/world"
+	"github.com/tracebench/tracebench/trace"
 )
 
 func (t *trial) controls(ctx context.Context) ([]method, error) {
 	methods := []method{{"nearest-trace", true, t.nearestTrace()}}
+	if t.Resolver.Name == Recorded.Name {
+		methods = append(methods, method{"fetch-all", true, t.fetchAll()})
+	}
 	for _, name := range compiling.OrderBaselines {
 		allowed, err := compiling.Edges(ctx, t.corpus, name)
 		if err != nil {
 			return nil, err
 		}
-		methods = append(methods, method{name, true, t.workflows(name, allowed)})
+		methods = append(methods, method{name, true, t.workflows(t.compiled(name, allowed), false)})
 	}
 	return methods, nil
 }
@@ -55,9 +62,31 @@ func (t *trial) nearestTrace() action {
 			}
 		}
 		if nearest == nil {
-			return harness.HoldoutCase{Kind: "unknown intent"}, nil
+			return harness.HoldoutCase{Kind: unknownIntent}, nil
 		}
-		_, err := replay.Expected(ctx, w, callsOf(nearest))
-		return harness.HoldoutCase{}, err
+		calls := callsOf(nearest)
+		if t.recordings != nil {
+			// Nothing uses what it reads, so a read that was never recorded must not stop it.
+			calls = nil
+			for _, c := range t.recordings.own[nearest.Trace].writes {
+				calls = append(calls, c.Call)
+			}
+		}
+		return repeat(ctx, w, calls)
 	}
+}
+
+// repeat makes some calls, whatever they answer.
+func repeat(ctx context.Context, w world.World, calls []trace.Call) (harness.HoldoutCase, error) {
+	for _, c := range calls {
+		_, err := w.Call(ctx, c.Tool, c.Args)
+		_, refused := errors.AsType[*world.ToolError](err)
+		switch {
+		case errors.Is(err, execute.ErrNeverRecorded):
+			return harness.HoldoutCase{Kind: engine.NeverRecorded}, nil
+		case err != nil && !refused:
+			return harness.HoldoutCase{}, fmt.Errorf("%s: %w", c.Tool, err)
+		}
+	}
+	return harness.HoldoutCase{}, nil
 }

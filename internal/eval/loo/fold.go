@@ -1,6 +1,7 @@
 package loo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +11,12 @@ import (
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler"
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
+	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/eval/replay"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/llm"
 	"github.com/tracebench/tracebench/internal/runtime/execute"
+	"github.com/tracebench/tracebench/internal/runtime/resolve"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/trace"
@@ -26,6 +29,7 @@ type fold struct {
 }
 
 type built struct {
+	name     string
 	workflow *workflow.Workflow
 	held     map[string]string
 	err      error
@@ -58,29 +62,58 @@ func (t *trial) holdOut(ctx context.Context, runs []*denoise.Run) ([][]harness.H
 	f := &fold{t.corpus.Plan(func(r *denoise.Run) bool { return !sameTask(r, runs[0]) }), map[string]built{}}
 	cases := make([][]harness.HoldoutCase, len(runs))
 	for i, r := range runs {
-		w := t.World()
-		want, err := replay.Expected(ctx, w, t.actions(r))
+		judge, err := t.judgeOf(ctx, f, r)
 		if err != nil {
 			return nil, fmt.Errorf("trace %s: %w", r.Trace.ID, err)
 		}
-		if !jsonval.Equal(want, t.initial) {
-			t.stateMoves.Store(true)
-		}
 		for _, m := range t.methods {
-			c, err := t.judge(ctx, w, r, want, func() (harness.HoldoutCase, error) { return m.act(ctx, f, r, w) })
-			if err != nil {
-				return nil, fmt.Errorf("trace %s: %w", r.Trace.ID, err)
+			c, err := judge(m.act)
+			if err != nil || ctx.Err() != nil {
+				return nil, fmt.Errorf("trace %s: %w", r.Trace.ID, cmp.Or(err, ctx.Err()))
 			}
+			c.ID = r.Trace.ID
+			c.Task = r.Task
 			if m.control {
 				c.Reason = ""
 				c.Diff = nil
 			} else {
 				c.AgentSpent = t.counter.Agent(r.Trace, t.tools)
 			}
+			if c.Outcome != harness.CasePassed {
+				c.Reason = r.Secrets().Scrub(c.Reason)
+				for i, line := range c.Diff {
+					c.Diff[i] = r.Secrets().Scrub(line)
+				}
+			}
 			cases[i] = append(cases[i], c)
 		}
 	}
 	return cases, nil
+}
+
+// A judge acts on one held-out run in a fresh world, and names the outcome.
+type judge func(action) (harness.HoldoutCase, error)
+
+func (t *trial) judgeOf(ctx context.Context, f *fold, r *denoise.Run) (judge, error) {
+	if t.recordings != nil {
+		return func(act action) (harness.HoldoutCase, error) {
+			p := t.recordings.playback(r.Trace)
+			c, err := act(ctx, f, r, p)
+			p.judge(&c, r.Secrets())
+			return c, err
+		}, nil
+	}
+	w := t.World()
+	want, err := replay.Expected(ctx, w, t.actions(r))
+	if err != nil {
+		return nil, err
+	}
+	if !jsonval.Equal(want, t.initial) {
+		t.stateMoves.Store(true)
+	}
+	return func(act action) (harness.HoldoutCase, error) {
+		return t.judgeState(ctx, w, want, func() (harness.HoldoutCase, error) { return act(ctx, f, r, w) })
+	}, nil
 }
 
 // actions returns the calls that give a run's expected state: the task's own,
@@ -100,9 +133,9 @@ func callsOf(r *denoise.Run) []trace.Call {
 	return calls
 }
 
-// judge acts in a fresh world, and names the outcome by the state alone: what
+// judgeState acts in a fresh world, and names the outcome by the state alone: what
 // the executor believes it did is not taken on trust.
-func (t *trial) judge(ctx context.Context, w world.World, r *denoise.Run, want any,
+func (t *trial) judgeState(ctx context.Context, w world.World, want any,
 	act func() (harness.HoldoutCase, error)) (harness.HoldoutCase, error) {
 	initial, err := replay.Expected(ctx, w, nil)
 	if err != nil {
@@ -117,8 +150,6 @@ func (t *trial) judge(ctx context.Context, w world.World, r *denoise.Run, want a
 		return c, err
 	}
 	got, err := w.State(ctx)
-	c.ID = r.Trace.ID
-	c.Task = r.Task
 	switch stopped := c.Kind != ""; {
 	case stopped && jsonval.Equal(got, initial):
 		c.Outcome = harness.CaseEscalated
@@ -128,35 +159,40 @@ func (t *trial) judge(ctx context.Context, w world.World, r *denoise.Run, want a
 		c.Outcome = harness.CaseWrong
 		c.Diff = replay.Diff(want, got)
 	}
-	if c.Outcome != harness.CasePassed {
-		secrets := r.Secrets()
-		c.Reason = secrets.Scrub(c.Reason)
-		for i, line := range c.Diff {
-			c.Diff[i] = secrets.Scrub(line)
-		}
-	}
-	return c, errors.Join(err, ctx.Err())
+	return c, err
 }
 
-// workflows returns the method that runs a held-out run's intents as one unit,
-// compiled along the allowed edges.
-func (t *trial) workflows(name string, allowed compiler.EdgeFilter) action {
+const unknownIntent = "unknown intent"
+
+// A supplier finds the workflow for a held-out job.
+type supplier func(context.Context, *fold, *intents.Document) built
+
+// compiled returns the supplier that compiles along the allowed edges.
+func (t *trial) compiled(name string, allowed compiler.EdgeFilter) supplier {
+	return func(ctx context.Context, f *fold, d *intents.Document) built {
+		in := f.plan.Match(d)
+		if in == nil {
+			return built{err: &Declined{unknownIntent, "too few other runs call " + strings.Join(d.Job.Writes(false), " and ")}}
+		}
+		b, ok := f.built[name+" "+in.Name]
+		if !ok {
+			b = t.build(ctx, f.plan, in, allowed)
+			b.name = in.Name
+			f.built[name+" "+in.Name] = b
+		}
+		return b
+	}
+}
+
+// workflows returns the method that runs a held-out run's jobs as one unit.
+func (t *trial) workflows(supply supplier, metered bool) action {
 	return func(ctx context.Context, f *fold, r *denoise.Run, w world.World) (c harness.HoldoutCase, err error) {
 		var jobs []execute.Job
 		meter := t.counter.NewMeter()
-		metered := allowed == nil // A control's cost is not reported.
 		for _, d := range t.corpus.Jobs(r) {
-			in := f.plan.Match(d)
-			if in == nil {
-				c.Kind = "unknown intent"
-				c.Reason = "too few other runs call " + strings.Join(d.Job.Writes(false), " and ")
-				return c, nil
-			}
-			c.Intents = append(c.Intents, in.Name)
-			b, ok := f.built[name+" "+in.Name]
-			if !ok {
-				b = t.build(ctx, f.plan, in, allowed)
-				f.built[name+" "+in.Name] = b
+			b := supply(ctx, f, d)
+			if b.name != "" {
+				c.Intents = append(c.Intents, b.name)
 			}
 			if declined, ok := errors.AsType[*Declined](b.err); ok {
 				c.Kind = declined.Kind
@@ -171,6 +207,9 @@ func (t *trial) workflows(name string, allowed compiler.EdgeFilter) action {
 			resolver := t.Resolver.For(d.Job)
 			if metered {
 				resolver = meter.Resolver(resolver, Request(d.Job))
+			}
+			if t.Workflows != nil {
+				resolver = resolve.Chain{resolve.Environment, resolver}
 			}
 			jobs = append(jobs, execute.Job{Workflow: b.workflow, Resolver: configured{resolver, b.held}})
 		}
@@ -202,5 +241,5 @@ func (t *trial) build(ctx context.Context, plan *compiler.Plan, in *compiler.Int
 	case edges == nil && t.Amend != nil:
 		out.Workflow, err = t.Amend(ctx, out.Workflow)
 	}
-	return built{out.Workflow, out.Held, err}
+	return built{workflow: out.Workflow, held: out.Held, err: err}
 }

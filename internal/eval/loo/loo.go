@@ -50,10 +50,12 @@ func Request(j *intents.Job) string {
 // Options configure [Run].
 type Options struct {
 	// World returns a world for one case. If it is always the same one,
-	// Compiler.Workers must be 1.
-	World    func() world.World
-	Compiler compiler.Options
-	Resolver Resolver
+	// Compiler.Workers must be 1. If it is nil, each task's recordings stand in.
+	World func() world.World
+	// Workflows, if there are any, are tested in place of compiled ones.
+	Workflows []*workflow.Workflow
+	Compiler  compiler.Options
+	Resolver  Resolver
 	// Controls adds the methods that the compiler has to beat.
 	Controls bool
 	// Amend, if set, changes each of the compiler's workflows before it runs.
@@ -74,11 +76,16 @@ const small = 2000
 type trial struct {
 	Options
 	corpus  *compiler.Corpus
+	traces  []*trace.Trace
 	origins map[*trace.Trace]compiling.Origin
 	methods []method
 	// tools are the world's and the user's.
 	tools   []trace.Tool
+	catalog denoise.Catalog
 	counter *cost.Counter
+	// recordings is nil if there is a world.
+	recordings *recordings
+	warnings   []string
 	// initial is the state after a reset, and stateMoves says that a case expects another.
 	initial    any
 	stateMoves atomic.Bool
@@ -106,11 +113,13 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 		const heapGrowthPercent = 400
 		defer compiling.AllowGarbage(heapGrowthPercent)()
 	}
-	t.initial, err = replay.Expected(ctx, t.World(), nil)
-	if err != nil {
+	if err := t.openWorld(ctx); err != nil {
 		return err
 	}
-	t.methods = []method{{"compiler", false, t.workflows("compiler", nil)}}
+	t.methods = []method{{"compiler", false, t.workflows(t.compiled("compiler", nil), true)}}
+	if opts.Workflows != nil {
+		t.methods = []method{{"given", false, t.workflows(t.given(ctx), true)}}
+	}
 	if opts.Controls {
 		controls, err := t.controls(ctx)
 		if err != nil {
@@ -139,7 +148,7 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 			}
 		}
 	}
-	if !t.stateMoves.Load() {
+	if t.recordings == nil && !t.stateMoves.Load() {
 		return errors.New("nothing to test: got the initial state after every case's expected writes, " +
 			"want a state that shows them; check the world with tracebench replay")
 	}
@@ -157,15 +166,33 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 		}
 	}
 	result.SetHoldouts(slices.DeleteFunc(results, func(h harness.Holdout) bool { return h.PerCase == nil }), opts.Seed)
+	warnOfCarried(result)
 	for _, set := range sets {
 		result.AddDataset(set)
 	}
-	result.Warnings = append(result.Warnings, t.corpus.Warnings...)
+	result.Warnings = slices.Concat(result.Warnings, t.corpus.Warnings, t.warnings)
 	if slices.ContainsFunc(t.corpus.Runs, func(r *denoise.Run) bool { return r.Trace.Task == "" }) {
 		result.Warnings = append(result.Warnings, "some traces name no task, so only runs that open with the same "+
 			"words were held out together; a rerun in other words would leak its answer, so give each trace a task")
 	}
 	return nil
+}
+
+// openWorld readies the world, or the recordings that stand in for it.
+func (t *trial) openWorld(ctx context.Context) (err error) {
+	if t.World == nil {
+		t.recordings = newRecordings(t.traces, t.catalog)
+		if slices.ContainsFunc(t.corpus.Runs, func(r *denoise.Run) bool { return r.Trace.Success == nil }) {
+			t.warnings = append(t.warnings, "some runs have no success label, so each is taken as right; "+
+				"a pass then means that the workflows did what the agent did")
+		}
+		return nil
+	}
+	t.initial, err = replay.Expected(ctx, t.World(), nil)
+	if err != nil {
+		return err
+	}
+	return t.checkLabels(ctx)
 }
 
 // recordedTokens counts the prompt tokens of all the runs of a data set, right or not.
@@ -181,19 +208,26 @@ func (t *trial) recordedTokens(set *datasets.Dataset) int {
 
 // prepare returns the cases, grouped by task.
 func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) ([][]*denoise.Run, error) {
-	tools, err := t.World().Tools(ctx)
-	if err != nil {
-		return nil, err
+	var tools []trace.Tool
+	var err error
+	if t.World != nil {
+		tools, err = t.World().Tools(ctx)
+		if err != nil {
+			return nil, err
+		}
 	}
-	var traces []*trace.Trace
-	traces, t.origins, err = compiling.Pool(sets, true)
+	t.traces, t.origins, err = compiling.Pool(sets, true)
 	if err != nil {
 		return nil, err
 	}
 	opts := t.Compiler
 	opts.Tools = slices.Concat(opts.Tools, tools)
 	t.tools = opts.Tools
-	t.corpus, err = compiler.Prepare(ctx, traces, opts)
+	t.catalog = denoise.Catalog{Tools: map[string]*trace.Tool{}, Aliases: opts.Aliases}
+	for i, tool := range opts.Tools {
+		t.catalog.Tools[tool.Name] = &opts.Tools[i]
+	}
+	t.corpus, err = compiler.Prepare(ctx, t.traces, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +238,7 @@ func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) ([][]*den
 			continue
 		}
 		for _, s := range r.Steps {
-			if s.Writes() && !slices.ContainsFunc(tools, func(tool trace.Tool) bool { return tool.Name == s.Tool }) {
+			if t.World != nil && s.Writes() && toolIndex(tools, s.Tool) < 0 {
 				const format = "trace %s calls %s, which the world does not have: is it the right --world?"
 				return nil, fmt.Errorf(format, r.Trace.ID, s.Tool)
 			}

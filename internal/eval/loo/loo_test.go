@@ -55,12 +55,18 @@ func TestRealRuns(t *testing.T) {
 	}
 }
 
-func TestControlsDoWorseAndAreNoFinding(t *testing.T) {
+func TestControlsAreNoFinding(t *testing.T) {
 	testenv.Long(t)
 	r := test(t, intent("send_money"), Options{Controls: true})
-	require.Len(t, r.Holdouts, 4)
+	require.Len(t, r.Holdouts, 5)
 	assert.Equal(t, r.Summary.Cases, r.Summary.Passed)
 	for _, control := range r.Holdouts[1:] {
+		if control.Method == "fetch-all" {
+			assert.Positive(t, control.Passed)
+			assert.Positive(t, control.Escalated, "it works nothing out, so it lacks a share of a bill")
+			assert.Zero(t, control.Wrong)
+			continue
+		}
 		assert.Less(t, control.Passed, r.Summary.Passed/2, control.Method)
 	}
 	assert.Positive(t, r.Holdouts[1].Wrong, "another customer's payment is a wrong state")

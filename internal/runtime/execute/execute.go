@@ -163,11 +163,16 @@ func (d *driver) call(ctx context.Context, c engine.Call) engine.Result {
 		return engine.Result{ID: c.ID, Value: refusal.Output}
 	case refused:
 		return engine.Result{ID: c.ID, Err: err, Failure: engine.Refused}
+	case errors.Is(err, ErrNeverRecorded):
+		return engine.Result{ID: c.ID, Err: err, Failure: engine.NeverRecorded}
 	case errors.Is(err, errTimeout):
 		return engine.Result{ID: c.ID, Err: err, Failure: engine.TimedOut}
 	}
 	return engine.Result{ID: c.ID, Value: output, Err: err}
 }
+
+// ErrNeverRecorded is the error of a world made of recordings, for a call that they do not hold.
+var ErrNeverRecorded = errors.New("no result was recorded")
 
 var errTimeout = errors.New("no answer in time")
 
