@@ -86,7 +86,7 @@ func recordedTables(r *run, c *corpus, e harness.Experiment) ([]harness.Experime
 			figure("wrong", float64(h.Wrong)), figure("unjudged", float64(h.Unjudged))))
 	}
 	const format = "%d cases of %d tasks. Inputs and choices are the held-out run's own. " +
-		"%d of the compiler's passes repeat a look-up after a write to another record, and take its earlier answer."
+		"%d of the compiler's passes repeat a look-up after a write, and get the record as it was last seen."
 	e.Notes = []string{fmt.Sprintf(format, own.Cases, own.Tasks, loo.Carried(own))}
 	return append([]harness.Experiment{e}, costs...), nil
 }

@@ -11,11 +11,14 @@ import (
 )
 
 // carriedNote is the reason of a passed case that rests on a carried look-up.
-const carriedNote = "a look-up that was repeated after a write to another record was given its earlier answer"
+const carriedNote = "a look-up that was repeated after a write got the record as it was last seen"
 
 // A sideEffect says that a write changed a field of a read's answer without
 // naming its record. With no field, it may change any part.
 type sideEffect struct{ write, read, field string }
+
+// ownResult stands for the field where a write's result was not what a read then gave.
+const ownResult = "(result)"
 
 // sideEffects are those that some recording shows.
 type sideEffects map[sideEffect]bool
@@ -45,6 +48,9 @@ func (seen sideEffects) compare(early, late *taped) {
 		return
 	}
 	between := late.after[n:]
+	if len(between) == 1 && early.restatedBy(between[0]) && !jsonval.Equal(between[0].Output, late.Output) {
+		seen[sideEffect{between[0].Tool, early.Tool, ownResult}] = true
+	}
 	if jsonval.Equal(early.Output, late.Output) || slices.ContainsFunc(between, early.namedBy) {
 		return
 	}
@@ -69,8 +75,38 @@ func changedFields(before, after any) (fields []string) {
 	return fields
 }
 
-// outlasts reports whether a read's answer is taken to hold after a write.
-// The engine repeats a later job's look-ups, which an agent has no cause to do.
+// after returns a read with the answer that it is taken to have after a write, or
+// nil. The engine repeats a later job's look-ups, which an agent has no cause to do.
+func (seen sideEffects) after(read, write *taped) *taped {
+	switch {
+	case seen.outlasts(read, write):
+		return read
+	case read.restatedBy(write) && !seen[sideEffect{write.Tool, read.Tool, ownResult}]:
+		updated := *read
+		updated.Output = write.Output
+		return &updated
+	}
+	return nil
+}
+
+// restatedBy reports whether a write returned the whole of the record that a read looked up.
+func (c *taped) restatedBy(write *taped) bool {
+	record, _ := c.Output.(map[string]any)
+	result, _ := write.Output.(map[string]any)
+	for name, v := range c.Args {
+		if !secret.Name(name) && (!jsonval.Equal(v, write.Args[name]) || !jsonval.Equal(record[name], result[name])) {
+			return false
+		}
+	}
+	for name := range record {
+		if _, ok := result[name]; !ok {
+			return false
+		}
+	}
+	return record != nil && c.looksUp()
+}
+
+// outlasts reports whether a write is taken to leave a read's answer as it was.
 func (seen sideEffects) outlasts(read, write *taped) bool {
 	affected := seen[sideEffect{write.Tool, read.Tool, ""}]
 	jsonval.Leaves(read.Output, func(path jsonval.Path, _ any) {

@@ -67,7 +67,11 @@ func (t *trial) fetchAll() action {
 		var writes []trace.Call
 		for _, s := range r.Steps {
 			call := trace.Call{Tool: s.Tool, Args: s.Args}
-			founded := resolver.founded(s.Args, []any{c.outputs, enums(s)})
+			var needed any = s.Args
+			if !s.Writes() {
+				needed = jsonval.Map(s.Args, textOnly)
+			}
+			founded := resolver.founded(needed, []any{c.outputs, enums(s)})
 			switch {
 			case s.Writes() && !founded && c.gaps:
 				return harness.HoldoutCase{Kind: engine.NeverRecorded}, nil
@@ -84,6 +88,14 @@ func (t *trial) fetchAll() action {
 		}
 		return repeat(ctx, w, writes)
 	}
+}
+
+// textOnly lets a read have a page number or a switch that nobody stated.
+func textOnly(leaf any) any {
+	if isText(leaf) {
+		return leaf
+	}
+	return nil
 }
 
 // enums returns the values that a step's schema lists.

@@ -62,15 +62,27 @@ func TestControlsAreNoFinding(t *testing.T) {
 	assert.Equal(t, r.Summary.Cases, r.Summary.Passed)
 	for _, control := range r.Holdouts[1:] {
 		if control.Method == "fetch-all" {
-			assert.Positive(t, control.Passed)
-			assert.Positive(t, control.Escalated, "it works nothing out, so it lacks a share of a bill")
-			assert.Zero(t, control.Wrong)
+			assert.Greater(t, control.Passed, r.Summary.Passed/2, "it is given the held-out run's own writes")
 			continue
 		}
 		assert.Less(t, control.Passed, r.Summary.Passed/2, control.Method)
 	}
 	assert.Positive(t, r.Holdouts[1].Wrong, "another customer's payment is a wrong state")
 	assert.False(t, r.Finding())
+}
+
+func TestFetchAllBringsNothingIn(t *testing.T) {
+	records := intent("add_todo")[:6]
+	for _, r := range records {
+		for i, e := range r.Trace.Events {
+			if e.Role == trace.User {
+				r.Trace.Events[i].Text = "Do the usual."
+			}
+		}
+	}
+	h := test(t, records, Options{Controls: true}).Holdouts[2]
+	require.Equal(t, "fetch-all", h.Method)
+	assert.Equal(t, h.Cases, h.Escalated)
 }
 
 func TestFaultsAreCaught(t *testing.T) {
@@ -192,6 +204,10 @@ func TestRerunsWithNoTaskAreHeldOutTogether(t *testing.T) {
 	}
 	r := test(t, records, Options{Controls: true})
 	for _, h := range r.Holdouts {
+		if h.Method == "fetch-all" {
+			assert.Equal(t, len(records), h.Passed, "the user gave every value")
+			continue
+		}
 		assert.Equal(t, len(records), h.Escalated, "%s has nothing left to learn from", h.Method)
 	}
 	assert.Contains(t, strings.Join(r.Warnings, "\n"), "name no task")

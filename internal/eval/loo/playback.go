@@ -73,7 +73,7 @@ type playback struct {
 	unanswered *taped
 	// asked counts each read since the last write.
 	asked map[string]int
-	// standing holds the answers given so far that outlast the writes since,
+	// standing holds the answers given so far as the writes since have left them,
 	// and carried says that one was given again for want of a recording.
 	standing map[string]*taped
 	carried  bool
@@ -140,7 +140,10 @@ func (p *playback) Call(_ context.Context, tool string, args map[string]any) (an
 	case !answer.refused():
 		p.made = append(p.made, answer)
 		clear(p.asked)
-		maps.DeleteFunc(p.standing, func(_ string, read *taped) bool { return !p.seen.outlasts(read, answer) })
+		for key, read := range p.standing {
+			p.standing[key] = p.seen.after(read, answer)
+		}
+		maps.DeleteFunc(p.standing, func(_ string, read *taped) bool { return read == nil })
 	}
 	return answer.Output, nil
 }

@@ -104,7 +104,7 @@ func TestAReadAfterAWriteIsAnotherRead(t *testing.T) {
 		args, output string
 		stands       bool
 	}{
-		"the written record":      {idA, `{"id":"a","status":"due"}`, false},
+		"the written record":      {idA, `{"id":"a","status":"due","tries":0}`, false},
 		"its id":                  {`{"name":"kim"}`, `"a"`, false},
 		"no argument":             {`{}`, `{"name":"kim"}`, false},
 		"a figure":                {idB, `{"balance":5}`, false},
@@ -125,6 +125,17 @@ func TestAReadAfterAWriteIsAnotherRead(t *testing.T) {
 		assert.Equal(t, c.stands, err == nil, name)
 		assert.Equal(t, c.stands, p.carried, name)
 	}
+
+	due := get(idA, `{"id":"a","status":"due"}`)
+	rereadAfterPaying := func(others ...*trace.Trace) any {
+		p := play(append([]*trace.Trace{runOf(t, "t", true, due, payA)}, others...)...)
+		_, _ = send(t, p, "get", idA)
+		_, _ = send(t, p, "pay", idA)
+		got, _ := send(t, p, "get", idA)
+		return got
+	}
+	assert.Equal(t, map[string]any{"id": "a", "status": "paid"}, rereadAfterPaying(), "the write returned the record")
+	assert.Nil(t, rereadAfterPaying(runOf(t, "other", true, due, payA, get(idA, `{"id":"a","status":"held"}`))))
 
 	p := play(runOf(t, "t", true, payA, get(idA, `"paid"`)))
 	_, err := send(t, p, "get", idA)
