@@ -76,6 +76,7 @@ var recipes = []recipe{
 	{"tau-airline-verify", "Verifying and repairing the workflows of tau-airline", "tau-airline", verificationTables},
 	{"tau-airline-compliance", "Compliance of the agents of tau-airline", "tau-airline", compliance},
 	{"tau-airline-routing", "Routing held-out requests of tau-airline", "tau-airline", routing},
+	{"workbench-end-to-end", "Serving WorkBench's requests with no model", "workbench", endToEndTables},
 	{timeExperiment, "Compile time, which varies from run to run", "", compileTime},
 }
 

@@ -44,6 +44,8 @@ type Result struct {
 	// Execution is what run did.
 	Execution *running.Report `json:"run,omitempty"`
 	Holdouts  []Holdout       `json:"holdouts,omitempty"`
+	// Agents is what an end-to-end test says of each recorded agent.
+	Agents []AgentTally `json:"agents,omitempty"`
 	// Summary has the totals of replay or loo.
 	Summary *Summary `json:"summary,omitempty"`
 	// Replays has one entry for each data set that was replayed.

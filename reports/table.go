@@ -21,6 +21,7 @@ var sections = []func(*harness.Result) []table{
 	executionTables,
 	replayTables,
 	holdoutTables,
+	agentTables,
 	verificationTables,
 	validationTables,
 	suiteRunTables,

@@ -3,6 +3,7 @@ package compiler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
 )
+
+// ErrNothing means that no trace is an example to learn from.
+var ErrNothing = errors.New("nothing to compile")
 
 // A Build is the compiler's work on a corpus.
 type Build struct {
@@ -29,8 +33,8 @@ func Compile(ctx context.Context, traces []*trace.Trace, synthetic map[*trace.Tr
 		return nil, err
 	}
 	if len(corpus.Runs) == 0 {
-		return nil, fmt.Errorf("nothing to compile: got %d traces (%d failed, %d without a useful call), "+
-			"want successful runs that call tools", len(traces), corpus.Failed, corpus.Idle)
+		return nil, fmt.Errorf("%w: got %d traces (%d failed, %d without a useful call), "+
+			"want successful runs that call tools", ErrNothing, len(traces), corpus.Failed, corpus.Idle)
 	}
 	isSynthetic := func(j *intents.Job) bool { return synthetic[j.Run.Trace] }
 	b := &Build{Corpus: corpus, Traces: len(traces)}
