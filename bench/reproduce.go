@@ -53,6 +53,7 @@ var recipes = []recipe{
 	{"t1-intents", "Intent discovery on T1", "t1", t1Intents},
 	{"appworld-tokens", "Access-token attribution on AppWorld", "appworld", appWorldTokens},
 	{"appworld-removable", "Removable calls per scenario on AppWorld", "appworld", appWorldRemovable},
+	{"appworld-cases", "The case study, on each scenario of AppWorld", "appworld", appWorldCases},
 	{"t1-sample", "Dependency recovery on the T1 sample", "t1-sample", t1Sample},
 	{"t1-sample-intents", "Intent discovery on the T1 sample", "t1-sample", t1SampleIntents},
 	{"nestools", "Dependency recovery on NesTools", "nestools", otherCorpus},

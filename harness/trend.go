@@ -33,8 +33,7 @@ func CompareInOrder(inputs []Input, seed uint64) (*Result, error) {
 	for i := 1; i < len(inputs); i++ {
 		step, err := Compare(inputs[i-1:i+1], "", seed)
 		if err != nil {
-			r.Warn(fmt.Sprintf("there is no trend, because %s and %s cannot be paired: compare those two to see why",
-				inputs[i-1].Name, inputs[i].Name))
+			r.Warn(fmt.Sprintf("there is no trend, because %s and %s cannot be paired: %v", inputs[i-1].Name, inputs[i].Name, err))
 			return r, nil
 		}
 		steps = append(steps, step)

@@ -20,10 +20,8 @@ func (i *instant) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		return err
 	}
 	text, _ := v.(string)
-	at, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		return nil
-	}
+	// Text that is no time gives the zero time.
+	at, _ := time.Parse(time.RFC3339, text)
 	// Parse accepts some offsets that cannot be written again.
 	if _, err := at.MarshalJSON(); err == nil {
 		i.at = at
