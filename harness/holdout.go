@@ -13,8 +13,6 @@ type Holdout struct {
 	Control  bool   `json:"control"`
 	Resolver string `json:"resolver"`
 	LOOSummary
-	// Unjudged counts the cases that recordings alone could not decide.
-	Unjudged int `json:"unjudged"`
 	// These have Wilson intervals, which take cases to be independent.
 	PassedRate    *Rate `json:"passed_rate"`
 	EscalatedRate *Rate `json:"escalated_rate"`
@@ -43,6 +41,7 @@ func (s *LOOSummary) add(o CaseOutcome) {
 	case CaseEscalated:
 		s.Escalated++
 	case CaseUnjudged:
+		s.Unjudged++
 	default:
 		s.Wrong++
 	}
@@ -84,7 +83,6 @@ type HoldoutCase struct {
 // tally sets the counts and rates from PerCase.
 func (h *Holdout) tally(seed uint64) {
 	h.LOOSummary, h.Reasons = LOOSummary{}, map[string]int{}
-	h.Unjudged = 0
 	h.Cost = meanCost(h.PerCase, h.RecordedTokens)
 	var tasks []stats.Cluster
 	index := map[string]int{}
@@ -102,8 +100,6 @@ func (h *Holdout) tally(seed uint64) {
 			decided, arguments = decided+c.Decided, arguments+c.Arguments
 		case CaseEscalated:
 			h.Reasons[c.Kind]++
-		case CaseUnjudged:
-			h.Unjudged++
 		}
 	}
 	h.PassedRate, h.EscalatedRate, h.WrongRate = wilsonRate(h.Passed, h.Cases), wilsonRate(h.Escalated, h.Cases), wilsonRate(h.Wrong, h.Cases)
@@ -113,15 +109,20 @@ func (h *Holdout) tally(seed uint64) {
 // SetHoldouts puts state tests in the result, and sums up those that are no controls.
 func (r *Result) SetHoldouts(holdouts []Holdout, seed uint64) {
 	sum := &LOOSummary{}
+	var cases []HoldoutCase
+	recordedTokens := 0
 	for i := range holdouts {
 		holdouts[i].tally(seed)
+		recordedTokens += holdouts[i].RecordedTokens
 		for _, c := range holdouts[i].PerCase {
 			if !holdouts[i].Control {
 				sum.add(c.Outcome)
+				cases = append(cases, c)
 			}
 		}
 	}
 	r.Holdouts, r.Summary = holdouts, &Summary{LOOSummary: sum}
+	r.Cost = meanCost(cases, recordedTokens)
 }
 
 var holdoutSection = section{

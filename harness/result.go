@@ -48,6 +48,8 @@ type Result struct {
 	Agents []AgentTally `json:"agents,omitempty"`
 	// Summary has the totals of replay or loo.
 	Summary *Summary `json:"summary,omitempty"`
+	// Cost is that of the passed cases of loo.
+	Cost *HoldoutCost `json:"cost,omitempty"`
 	// Replays has one entry for each data set that was replayed.
 	Replays []Replay `json:"replays,omitempty"`
 	// Traces holds what grade found, in input order, and Compliance sums it up.

@@ -28,6 +28,8 @@ type LOOSummary struct {
 	Passed    int `json:"passed"`
 	Escalated int `json:"escalated"`
 	Wrong     int `json:"wrong"`
+	// Unjudged counts the cases that recordings alone could not decide.
+	Unjudged int `json:"unjudged"`
 }
 
 func (s *Summary) finding() bool {

@@ -11,6 +11,7 @@ import (
 
 // resolverNotes say how far each resolver's figures can be trusted.
 var resolverNotes = map[string]string{
+	"request":  "Each task was served from its request alone, with no model. Approvals were given.",
 	"recorded": "The resolver \"recorded\" gives each held-out run's own choices, so its figures are an upper bound on what a model could reach.",
 	"none":     "The resolver \"none\" answers nothing, so its figures are a lower bound.",
 }

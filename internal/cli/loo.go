@@ -27,6 +27,7 @@ type looFlags struct {
 	resolver   string
 	workflows  string
 	noControls bool
+	endToEnd   endToEndFlags
 }
 
 func newLoo() *cobra.Command {
@@ -43,6 +44,7 @@ With --world recorded, the task's own runs answer the calls, and the writes are
 compared with theirs. A case that needs a result which they lack is unjudged.` + sourceHelp(),
 		Example: `  tracebench loo sandbox --world sandbox --size 200
   tracebench loo tau-retail --world retail --resolver none
+  tracebench loo workbench --world workbench --end-to-end --folds 10
   tracebench loo logs.jsonl --world recorded --tools tools.json
   tracebench loo tau-retail --world retail --workflows edited
   tracebench loo tau-retail --policy retail`,
@@ -55,6 +57,7 @@ compared with theirs. A case that needs a result which they lack is unjudged.` +
 	f.world.mayBeRecorded = true
 	f.world.add(cmd, "the world `W` to run in, if not recorded")
 	f.compiler.add(cmd)
+	f.endToEnd.add(cmd)
 	f.proof.add(cmd, "repair each workflow under the policy `P`, and run only those proved")
 	choiceFlag(cmd, &f.resolver, "resolver", "what answers inputs and LLM nodes", "recorded", "none", "llm")
 	cmd.Flags().StringVar(&f.workflows, "workflows", "", "test the workflows in `DIR`, in place of compiling")
@@ -63,7 +66,7 @@ compared with theirs. A case that needs a result which they lack is unjudged.` +
 }
 
 func (f *looFlags) run(cmd *cobra.Command, sources []string) (err error) {
-	if err := f.proof.check(cmd); err != nil {
+	if err := cmp.Or(f.proof.check(cmd), f.checkEndToEnd(cmd)); err != nil {
 		return err
 	}
 	f.world.spec = cmp.Or(f.world.spec, f.proof.world())
@@ -115,7 +118,11 @@ func (f *looFlags) run(cmd *cobra.Command, sources []string) (err error) {
 	if err != nil {
 		return err
 	}
-	err = loo.Run(cmd.Context(), r, sets, opts)
+	if f.endToEnd.on {
+		err = f.runEndToEnd(cmd, r, sets, opts)
+	} else {
+		err = loo.Run(cmd.Context(), r, sets, opts)
+	}
 	if f.model.reportSpending(cmd); err != nil {
 		return err
 	}
