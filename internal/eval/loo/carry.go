@@ -119,7 +119,7 @@ func (seen sideEffects) outlasts(read, write *taped) bool {
 // Any write may change a listing or a figure.
 func (c *taped) looksUp() bool {
 	asked := scalars(c.Args)
-	if len(asked) == 0 || c.refused() {
+	if len(asked) == 0 || c.refused() || c.preview {
 		return false
 	}
 	switch output := c.Output.(type) {

@@ -3,6 +3,7 @@ package loo
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/tracebench/tracebench/harness"
@@ -71,7 +72,8 @@ func (t *trial) fetchAll() action {
 			if !s.Writes() {
 				needed = jsonval.Map(s.Args, textOnly)
 			}
-			founded := resolver.founded(needed, []any{c.outputs, enums(s)})
+			known := slices.DeleteFunc(slices.Collect(maps.Values(s.Args)), func(v any) bool { return !resolver.known(v) })
+			founded := resolver.founded(needed, []any{c.outputs, enums(s), known})
 			switch {
 			case s.Writes() && !founded && c.gaps:
 				return harness.HoldoutCase{Kind: engine.NeverRecorded}, nil

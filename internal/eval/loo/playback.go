@@ -132,10 +132,11 @@ func (p *playback) Call(_ context.Context, tool string, args map[string]any) (an
 		if call.writes() {
 			p.unanswered = call
 		}
-		return nil, fmt.Errorf("%s: %w, with these arguments and after %d writes", tool, execute.ErrNeverRecorded, len(p.made))
+		const format = "%s: %w with these arguments, after these writes (%d)"
+		return nil, fmt.Errorf(format, tool, execute.ErrNeverRecorded, len(p.made))
 	case answer.Failed():
 		return nil, world.Refuse(answer.Error)
-	case !call.writes():
+	case !answer.writes():
 		p.standing[call.key] = answer
 	case !answer.refused():
 		p.made = append(p.made, answer)

@@ -11,6 +11,7 @@ import (
 	"github.com/tracebench/tracebench/datasets"
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
+	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/secret"
@@ -190,4 +191,28 @@ func TestWritesAreComparedWithThoseOfRightRuns(t *testing.T) {
 		assert.Equal(t, c.want, got.Outcome, name)
 		assert.Equal(t, c.want == harness.CaseWrong, got.Diff != nil, name)
 	}
+}
+
+func TestAPreviewIsNoWrite(t *testing.T) {
+	run := runOf(t, "t", true, `{"call":"pay","args":{"id":"a","quote":true},"output":5}`, payA)
+	pay := &trace.Tool{Effect: trace.Write, Previews: "has(args.quote)"}
+	p := newRecordings([]*trace.Trace{run}, denoise.Catalog{Tools: map[string]*trace.Tool{"pay": pay}}).playback(run)
+	_, err := send(t, p, "pay", idA)
+	require.NoError(t, err)
+	var c harness.HoldoutCase
+	p.judge(&c, new(secret.Set))
+	assert.Equal(t, harness.CasePassed, c.Outcome)
+}
+
+func TestAnInputMayComeFromTheContext(t *testing.T) {
+	run := runOf(t, "t", true, `{"call":"pay","args":{"id":"cust_17"},"output":"ok"}`)
+	source := &workflow.Source{Tool: "pay", Arg: []string{"id"}}
+	w := &workflow.Workflow{Inputs: []workflow.Input{{Name: "id", Source: source}}}
+	resolver := Recorded.For(intents.Whole(denoise.Clean(run, nil, denoise.Catalog{})))
+	_, err := resolver.Inputs(t.Context(), w)
+	require.ErrorIs(t, err, errUnfounded)
+	run.Context = "You are helping the customer cust_17."
+	inputs, err := resolver.Inputs(t.Context(), w)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]any{"id": "cust_17"}, inputs)
 }

@@ -19,6 +19,7 @@ import (
 // recorded answers with a held-out run's own choices, so it is an upper bound
 // on what any model could do. It may not bring in what the workflow lacks: each
 // part of an answer must be a candidate, in an enum, or in the user's words.
+// An input may also be in the context.
 type recorded struct{ job *intents.Job }
 
 var errUnfounded = errors.New("the recorded choice is not among what the workflow fetched, " +
@@ -41,7 +42,7 @@ func (r recorded) Inputs(_ context.Context, w *workflow.Workflow) (map[string]an
 			enum, _ = expr.Eval(in.Enum, func(string) (any, bool) { return nil, false })
 		}
 		// Leaving out an optional input would change the call, so this stops too.
-		if v != nil && !r.founded(v, enum) {
+		if v != nil && !r.founded(v, enum) && !r.known(v) {
 			return nil, fmt.Errorf("input %s: %w", in.Name, errUnfounded)
 		}
 		inputs[in.Name] = v
@@ -62,6 +63,12 @@ func (r recorded) Answer(_ context.Context, q execute.Question) (any, error) {
 		return nil, errUnfounded
 	}
 	return v, nil
+}
+
+// known reports whether v is a text in the run's context, such as the id of the
+// customer who is signed in. Whoever starts a workflow can give it as an input.
+func (r recorded) known(v any) bool {
+	return isText(v) && words.States(r.job.Run.Trace.Context, v)
 }
 
 // founded reports whether every part of v was on offer or said by the user.

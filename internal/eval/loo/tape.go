@@ -23,6 +23,8 @@ type taped struct {
 	trace.Call
 	spec trace.Tool
 	key  string
+	// preview marks a call of a writing tool that changed nothing.
+	preview bool
 	// after holds the writes that had taken effect.
 	after []*taped
 }
@@ -54,19 +56,23 @@ func newTaped(spec trace.Tool, c trace.Call) *taped {
 			args[name] = v
 		}
 	}
+	preview := toolio.IsPreview(&spec, &c)
 	c.Tool = spec.Name
 	c.Args = args
-	return &taped{Call: c, spec: spec, key: spec.Name + " " + jsonval.Key(args)}
+	return &taped{Call: c, spec: spec, key: spec.Name + " " + jsonval.Key(args), preview: preview}
 }
 
-func (c *taped) writes() bool { return c.spec.Effect != trace.Read }
+func (c *taped) writes() bool { return c.spec.Effect != trace.Read && !c.preview }
 
 func (c *taped) refused() bool {
 	return c.Failed() || c.HasOutput && toolio.Failure(c.spec.Succeeds, c.Args, c.Output) != ""
 }
 
 // surelyChanges is false for a write that may leave the state as it was.
-func (c *taped) surelyChanges() bool { return c.spec.Effect != "" && !toolio.HandsOver(c.Tool) }
+func (c *taped) surelyChanges() bool {
+	mayPreview := c.spec.Previews != "" && !c.HasOutput
+	return c.spec.Effect != "" && !mayPreview && !toolio.HandsOver(c.Tool)
+}
 
 func (c *taped) same(o *taped) bool { return c.key == o.key }
 
