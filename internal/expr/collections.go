@@ -12,7 +12,7 @@ import (
 	"github.com/tracebench/tracebench/internal/jsonval"
 )
 
-// The errors of one(): a selection must find exactly one thing.
+// The errors of one(), least() and greatest(): a selection must find exactly one thing.
 var (
 	ErrEmpty     = errors.New("nothing matches")
 	ErrAmbiguous = errors.New("more than one thing matches")
@@ -235,4 +235,52 @@ func compact(a []any) (any, error) {
 	given := maps.Clone(fields)
 	maps.DeleteFunc(given, func(_ string, v any) bool { return v == nil })
 	return given, err
+}
+
+// extreme makes the operator that finds the one object whose field is the
+// greatest if direction is 1, and the least if it is -1.
+func extreme(direction int) func([]any) (any, error) {
+	return func(a []any) (any, error) {
+		list, err := asList(a[0])
+		if err != nil {
+			return nil, err
+		}
+		name, err := asText(a[1])
+		if err != nil {
+			return nil, err
+		}
+		if len(list) == 0 {
+			return nil, ErrEmpty
+		}
+		best := list[0]
+		for _, item := range list {
+			sign, err := compareBy(name, item, best)
+			if err != nil {
+				return nil, err
+			}
+			if sign == direction {
+				best = item
+			}
+		}
+		// It must beat every other, since < can go in a circle where numbers and texts mix.
+		for _, item := range list {
+			sign, err := compareBy(name, best, item)
+			if err != nil {
+				return nil, err
+			}
+			if sign != direction && !Equal(best, item) {
+				return nil, ErrAmbiguous
+			}
+		}
+		return best, nil
+	}
+}
+
+func compareBy(name string, a, b any) (int, error) {
+	x, errA := field(a, name)
+	y, errB := field(b, name)
+	if err := cmp.Or(errA, errB); err != nil {
+		return 0, err
+	}
+	return compare(x, y)
 }

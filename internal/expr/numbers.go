@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/amounts"
 )
 
 const (
@@ -155,6 +156,25 @@ func number(a []any) (any, error) {
 	}
 	// The plain spelling, since a tool may refuse 1e3 or 10.0 for a whole number.
 	return json.Number(jsonval.Number(n)), nil
+}
+
+// amountIn makes an operator that reads numbers in one form.
+func amountIn(form amounts.Form, example string) func([]any) (any, error) {
+	return func(a []any) (any, error) {
+		// The point of a JSON number never separates thousands.
+		if _, isNumber := a[0].(json.Number); isNumber {
+			return number(a)
+		}
+		text, err := asText(a[0])
+		if err != nil {
+			return nil, err
+		}
+		r, ok := form.Read(strings.TrimSpace(text))
+		if !ok {
+			return nil, fmt.Errorf("got %.60q, want a number such as %s", text, example)
+		}
+		return FromRat(r), nil
+	}
 }
 
 func sum(a []any) (any, error) {

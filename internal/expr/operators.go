@@ -11,6 +11,8 @@ import (
 	"cel.dev/cel-go/cel"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/amounts"
+	"github.com/tracebench/tracebench/internal/text/calendar"
 )
 
 // An operator is a function that needs the values of all its operands.
@@ -77,6 +79,8 @@ func init() {
 		"keys":       own(keys, objectType, textsType),
 		"values":     own(values, objectType, listType),
 		"compact":    own(compact, objectType, objectType),
+		"least":      own(extreme(-1), listType, textType, anyType),
+		"greatest":   own(extreme(1), listType, textType, anyType),
 
 		"sum":     own(sum, listType, cel.DoubleType),
 		"round":   own(round, anyType, cel.IntType, cel.DoubleType),
@@ -90,6 +94,22 @@ func init() {
 		"captures": own(onTexts(captures), textType, textType, textsType),
 		"date":     own(onTexts(date), textType, textType, textType),
 		"same":     own(same, anyType, anyType, cel.BoolType),
+		"baseName": own(onTexts(baseName), textType, textType),
+		"title":    own(onTexts(title), textType, textType),
+
+		"amount":      own(amountIn(amounts.Point, "1,200.50"), anyType, cel.DoubleType),
+		"commaAmount": own(amountIn(amounts.Comma, "1.200,50"), anyType, cel.DoubleType),
+
+		"nextDay":    own(onDay(calendar.Day.Next), textType, anyType, cel.IntType),
+		"lastDay":    own(onDay(calendar.Day.Last), textType, anyType, cel.IntType),
+		"nearestDay": own(onDay(calendar.Day.Nearest), textType, anyType, cel.IntType),
+		"today":      own(onInstant(calendar.Midnight), anyType, cel.IntType),
+		"weekStart":  own(onInstant(calendar.WeekStart), anyType, cel.IntType),
+		"days":       own(days, anyType, cel.IntType),
+		"timeOfDay":  own(onClock(calendar.Clock.Literal), anyType, cel.IntType),
+		"daytime":    own(onClock(calendar.Clock.Daytime), anyType, cel.IntType),
+		"minutes":    own(minutes, textType, anyType),
+		"formatTime": own(formatTime, anyType, textType, textType),
 	}
 }
 

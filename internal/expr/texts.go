@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/text/dates"
@@ -36,6 +37,25 @@ func after(a []string) (any, error) {
 		return nil, fmt.Errorf("the text does not start with %q", a[1])
 	}
 	return rest, nil
+}
+
+func baseName(a []string) (any, error) {
+	name := a[0][strings.LastIndex(a[0], "/")+1:]
+	if name == "" {
+		return nil, fmt.Errorf("got %.60q, want a path that ends in a name", a[0])
+	}
+	return name, nil
+}
+
+// title capitalises what follows white space. It leaves other letters alone, for McKay's sake.
+func title(a []string) (any, error) {
+	runes := []rune(a[0])
+	for i, r := range runes {
+		if i == 0 || unicode.IsSpace(runes[i-1]) {
+			runes[i] = unicode.ToTitle(r)
+		}
+	}
+	return string(runes), nil
 }
 
 // same compares as people do who type a name: in any case, and with any space around.

@@ -83,6 +83,22 @@ var loose = map[expr.Op][]string{
 	"hasAny":       {`v.ids.hasAny([8])`},
 	"hasOnly":      {`v.tags.hasOnly(["x", "y"])`},
 	"hasExactly":   {`v.tags.hasExactly(["y", "x"])`},
+	"least":        {`least(v.rows, "cost").id`},
+	"greatest":     {`greatest(v.rows, "cost").cost`},
+	"baseName":     {`baseName("a/" + v.word)`},
+	"title":        {`title(v.tags[0])`},
+	"amount":       {`amount(v.padded)`},
+	"commaAmount":  {`commaAmount(v.sid + ",5")`},
+	"nextDay":      {`nextDay("Friday", v.n)`},
+	"lastDay":      {`lastDay(v.day, v.n)`},
+	"nearestDay":   {`nearestDay("December 13", v.n)`},
+	"today":        {`today(v.id)`},
+	"weekStart":    {`weekStart(v.id)`},
+	"days":         {`days(v.sid) + 1`},
+	"timeOfDay":    {`timeOfDay(v.n)`},
+	"daytime":      {`daytime(v.n)`},
+	"minutes":      {`minutes(v.padded + " hours")`},
+	"formatTime":   {`formatTime(v.id, "15:04")`},
 }
 
 type fixture struct {

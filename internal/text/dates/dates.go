@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tracebench/tracebench/internal/text/calendar"
 )
 
-// The English in which dates are written.
+// Dates are written in English here, since package time reads no other language.
 var (
-	months   = []string{"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}
-	ordinals = []string{"st", "nd", "rd", "th"}
+	months   = slices.Concat(calendar.English().Months...)
+	ordinals = calendar.English().Ordinals
 )
 
 var (
@@ -26,7 +28,7 @@ var (
 )
 
 var (
-	month   = `(?:` + strings.Join(months, "|") + `)[a-z]*`
+	month   = `(?:` + strings.Join(months, "|") + `)`
 	ending  = `(?:` + strings.Join(ordinals, "|") + `)`
 	ordinal = regexp.MustCompile(`(\d)` + ending + `\b`)
 	written = regexp.MustCompile(`(?i)\b(?:\d{4}[-/]\d\d[-/]\d\d|` +
