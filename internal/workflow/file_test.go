@@ -75,7 +75,7 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 	for _, c := range [][3]string{
 		{"keyed:", "keyd:", `w.yaml:39:5: nodes[1]: unknown key "keyd"; did you mean "keyed"?`},
 		{"keyed: true", "keyed: 3", `w.yaml:39:12: nodes[1].keyed: got "3", want true or false`},
-		{"version: 1", "version: 2\nnovel: 1", "w.yaml:2:10: version: got 2, want 1; a newer"},
+		{"version: 1", "version: 3\nnovel: 1", "w.yaml:2:10: version: got 3, want 2; a newer"},
 		{"format: tracebench-workflow", "format: x", "not a workflow"},
 		{"name: refund\n", "name: refund\nname: b\n", "w.yaml:4:1: not valid YAML"},
 		{"name: refund\n", "name: &a [x, x]\nb: [*a, *a]\n", "w.yaml:3:7: got an anchor"},
@@ -163,5 +163,5 @@ func TestSchema(t *testing.T) {
 	assert.Error(t, check("keyed:", "keyd:"))
 	assert.Error(t, check("kind: DECISION", "kind: TRANSFORM"))
 	assert.Error(t, check("class: constant", "class: fixed"))
-	assert.Error(t, check("version: 1", "version: 2"))
+	assert.Error(t, check("version: 1", "version: 3"))
 }

@@ -21,7 +21,9 @@ func Marshal(w *Workflow) ([]byte, error) {
 	var b strings.Builder
 	var e encoder
 	wide := false
-	for _, m := range members(reflect.ValueOf(*w)) {
+	saved := *w
+	saved.Version = w.savedVersion()
+	for _, m := range members(reflect.ValueOf(saved)) {
 		lines := e.entry(m)
 		if wide || len(lines) > 1 {
 			b.WriteString("\n")

@@ -24,7 +24,8 @@ func Schema() ([]byte, error) {
 	}
 	s.Schema, s.Title = "https://json-schema.org/draft/2020-12/schema", "tracebench workflow"
 	s.Properties["format"] = enum(Format)
-	s.Properties["version"].Enum = []any{Version}
+	s.Properties["version"].Enum = []any{firstVersion, Version}
+	s.Properties["inputs"].Items.Properties["slot"] = enum(slots...)
 	for _, list := range []string{"inputs", "nodes", "outputs"} {
 		s.Properties[list].Items.Properties["type"] = enum(jsonTypes...)
 	}

@@ -1,6 +1,10 @@
 package workflow
 
 import (
+	"encoding/json"
+	"strconv"
+	"time"
+
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 )
@@ -10,6 +14,9 @@ type State struct {
 	Inputs  map[string]any
 	Static  map[string]any
 	results map[string]*result
+	// now is empty until the clock is set. A node of that name hides it.
+	now       json.Number
+	nowHidden bool
 }
 
 // A Frame is one pass of a node: its only one, or one item of its loop.
@@ -30,6 +37,7 @@ type result struct {
 // NewState returns the state in which a workflow starts, with no input set.
 func NewState(w *Workflow) (*State, error) {
 	s := &State{Inputs: map[string]any{}, Static: map[string]any{}, results: map[string]*result{}}
+	s.nowHidden = w.Node(NowVar) != nil
 	for _, c := range w.Static {
 		v, err := s.Eval(c.Expr, Frame{})
 		if err != nil {
@@ -38,6 +46,16 @@ func NewState(w *Workflow) (*State, error) {
 		s.Static[c.Name] = v
 	}
 	return s, nil
+}
+
+// SetClock gives now its value: what a clock on the wall shows at t, whatever
+// the zone. The zero time is unknown, and sets nothing.
+func (s *State) SetClock(t time.Time) {
+	if t.IsZero() {
+		return
+	}
+	_, offset := t.Zone()
+	s.now = json.Number(strconv.FormatInt(t.Unix()+int64(offset), 10))
 }
 
 // Eval returns the value of an expression in a frame.
@@ -55,6 +73,10 @@ func (s *State) vars(f Frame) expr.Vars {
 			return s.Static, true
 		case ItemVar:
 			return f.Item, f.Loop != ""
+		case NowVar:
+			if !s.nowHidden {
+				return s.now, s.now != ""
+			}
 		}
 		r := s.results[name]
 		if r == nil {

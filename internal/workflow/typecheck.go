@@ -153,10 +153,12 @@ func (t typer) lookUp(name string, s scope) (*cel.Type, error) {
 		return nil, fmt.Errorf("%s is bound only in a node with for_each, and not in for_each itself", name)
 	case (name == PageVar || name == CursorVar) && !s.paging:
 		return nil, fmt.Errorf("%s is bound only under pages", name)
-	case name == StaticVar && !s.static, !s.run && (name == InputsVar || n != nil):
+	case name == StaticVar && !s.static, !s.run && (name == InputsVar || name == NowVar || n != nil):
 		return nil, fmt.Errorf("%s has no value yet when this is evaluated", name)
 	case name == InputsVar, name == StaticVar:
 		return anyObject, nil
+	case name == NowVar && n == nil:
+		return cel.IntType, nil
 	case slices.Contains(reservedIDs, name):
 		return cel.DynType, nil
 	case n != nil && n.ForEach != "" && n.ForEach != s.loop && n.Keyed:

@@ -25,7 +25,7 @@ var (
 	ownKeys    = map[Kind][]string{
 		ToolNode:      {"tool", "pages", "args"},
 		TransformNode: {"expr"},
-		DecisionNode:  {"expr", "escalate"},
+		DecisionNode:  {"expr", "escalate", "seen"},
 		LLMNode:       {"question", "type", "candidates", "or_stated", "optional", "context", "source"},
 		HumanNode:     {"question", "context", "confirms"},
 	}
@@ -51,6 +51,7 @@ func validate(w *Workflow, r *report) {
 	}
 	v := &validator{report: r, w: w}
 	v.declarations()
+	v.patterns()
 	for i := range w.Nodes {
 		v.node(index("nodes", i), &w.Nodes[i])
 	}
@@ -61,8 +62,8 @@ func validate(w *Workflow, r *report) {
 func (v *validator) declarations() {
 	w := v.w
 	oneOf(v, "format", w.Format, []string{Format})
-	if w.Version != Version {
-		v.add("version", "got %d, want %d", w.Version, Version)
+	if w.Version < firstVersion || w.Version > Version {
+		v.add("version", "got %d, want %d to %d", w.Version, firstVersion, Version)
 	}
 	if w.Name == "" {
 		v.add("name", "got nothing, want the workflow's name")
@@ -70,6 +71,7 @@ func (v *validator) declarations() {
 	for i, in := range w.Inputs {
 		v.declare(index("inputs", i)+".name", in.Name, &v.inputs)
 		v.jsonType(index("inputs", i), in.Type)
+		v.slot(index("inputs", i), in)
 	}
 	for i, s := range w.Static {
 		v.declare(index("static", i)+".name", s.Name, &v.static)

@@ -9,10 +9,10 @@ import (
 	"github.com/tracebench/tracebench/trace"
 )
 
-// The name and the version of the file format.
+// The name and the newest version of the file format.
 const (
 	Format  = "tracebench-workflow"
-	Version = 1
+	Version = 2
 )
 
 // The names that expressions use besides those of nodes.
@@ -22,19 +22,21 @@ const (
 	ItemVar   = "item"   // the current element of for_each
 	PageVar   = "page"   // the page just fetched
 	CursorVar = "cursor" // the argument that fetched it
+	NowVar    = "now"    // the request's wall clock, in seconds since 1970
 )
 
 // A Workflow does one recurring job. Every string described as an expression is CEL.
 type Workflow struct {
-	Format      string   `json:"format"`
-	Version     int      `json:"version"`
-	Name        string   `json:"name"`
-	Description string   `json:"description,omitempty"`
-	Inputs      []Input  `json:"inputs,omitempty"`
-	Static      []Static `json:"static,omitempty"`
-	Nodes       []Node   `json:"nodes"`
-	Outputs     []Output `json:"outputs,omitempty"`
-	Tools       []Tool   `json:"tools"`
+	Format      string    `json:"format"`
+	Version     int       `json:"version"`
+	Name        string    `json:"name"`
+	Description string    `json:"description,omitempty"`
+	Patterns    []Pattern `json:"patterns,omitempty"`
+	Inputs      []Input   `json:"inputs,omitempty"`
+	Static      []Static  `json:"static,omitempty"`
+	Nodes       []Node    `json:"nodes"`
+	Outputs     []Output  `json:"outputs,omitempty"`
+	Tools       []Tool    `json:"tools"`
 	// Notes hold what orders nothing, such as suspected edges.
 	Notes   []string `json:"notes,omitempty"`
 	Support Support  `json:"support,omitzero"`
@@ -52,6 +54,10 @@ type Input struct {
 	// Type is a JSON Schema type, or empty for any.
 	Type        string `json:"type,omitempty"`
 	Description string `json:"description,omitempty"`
+	// Slot says what part of a request the input stands for in a pattern.
+	Slot string `json:"slot,omitempty"`
+	// Phrases are those of a choice, in lower case.
+	Phrases []string `json:"phrases,omitempty"`
 	// Enum is an expression for the list of allowed values.
 	Enum string `json:"enum,omitempty"`
 	// An Optional input is null when the user does not give it.
@@ -132,6 +138,7 @@ type Node struct {
 	Expr string `json:"expr,omitempty"`
 	// Escalate makes a DECISION that is false stop the run, with this reason.
 	Escalate string `json:"escalate,omitempty"`
+	Seen     *Seen  `json:"seen,omitempty"`
 
 	// Question is what an LLM or a HUMAN node asks.
 	Question string `json:"question,omitempty"`
@@ -150,6 +157,12 @@ type Node struct {
 
 	// Confirms names the TOOL node whose calls a HUMAN node shows for approval.
 	Confirms string `json:"confirms,omitempty"`
+}
+
+// Seen has the ids of traces in which a DECISION held, and in which it did not.
+type Seen struct {
+	For     []string `json:"for,omitempty"`
+	Against []string `json:"against,omitempty"`
 }
 
 // An Order puts a node after another, for a reason.

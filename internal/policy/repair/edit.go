@@ -84,7 +84,9 @@ var notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 // freshID makes text into an id that w does not use.
 func freshID(w *workflow.Workflow, text string) string {
 	base := notInName.ReplaceAllString(text, "_")
-	reserved := []string{workflow.InputsVar, workflow.StaticVar, workflow.ItemVar, workflow.PageVar, workflow.CursorVar}
+	reserved := []string{
+		workflow.InputsVar, workflow.StaticVar, workflow.ItemVar, workflow.PageVar, workflow.CursorVar, workflow.NowVar,
+	}
 	if !expr.IsName(base) || slices.Contains(reserved, base) {
 		base = "call_" + base
 	}

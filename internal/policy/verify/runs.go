@@ -86,6 +86,9 @@ func encodeRuns(w *workflow.Workflow, m *policy.Model, lengths symbolic.Lengths)
 	r.space = r.encoder.Space
 	r.globals[workflow.StaticVar] = r.space.Literal(start.Static)
 	started := r.inputs()
+	if w.UsesNow() {
+		started = smt.And(started, r.clock())
+	}
 	for _, n := range w.Sorted() {
 		r.add(n, started)
 		if r.err != nil {
@@ -112,6 +115,13 @@ func (r *runs) inputs() smt.Term {
 	}
 	r.globals[workflow.InputsVar] = r.space.Object(fields)
 	return r.script.Name(ok)
+}
+
+// clock declares now, and says that it is a whole number.
+func (r *runs) clock() smt.Term {
+	now := r.space.Fresh("the request's time")
+	r.globals[workflow.NowVar] = now
+	return r.script.Name(r.accepts(&workflow.Node{Type: "integer"}, now, r.scope("", position{})))
 }
 
 // scope gives the names of one pass of a loop, or of none.

@@ -31,7 +31,7 @@ type Setup struct {
 	// Request is the user's words. The engine cannot tell a secret input in it
 	// until the inputs have come, so a driver that saves the state withholds those first.
 	Request string `json:"request,omitempty"`
-	// Clock is when the run began. The engine reads no clock of its own.
+	// Clock is when the request was made. The engine reads no clock of its own.
 	Clock  time.Time `json:"clock"`
 	DryRun bool      `json:"dry_run,omitempty"`
 	// CanApprove says that somebody can answer HUMAN nodes.

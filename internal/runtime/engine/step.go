@@ -46,6 +46,7 @@ func (r *State) add(w *workflow.Workflow) error {
 	if err != nil {
 		return err
 	}
+	state.SetClock(r.setup.Clock)
 	j := &job{index: len(r.jobs), workflow: w, state: state, steps: map[string]*step{}}
 	for i := range w.Nodes {
 		n := &w.Nodes[i]

@@ -51,6 +51,9 @@ func ApproveAll(context.Context, Approval) (bool, error) { return true, nil }
 type Options struct {
 	// Request is the user's words.
 	Request string
+	// Clock is when the request was made. If it is zero, the world's own clock
+	// is read, or else the machine's.
+	Clock time.Time
 	// Approve answers HUMAN nodes. If it is nil, they escalate.
 	Approve func(context.Context, Approval) (bool, error)
 	// DryRun asks for no approval, and calls only what the world or Tools
@@ -86,6 +89,10 @@ func Run(ctx context.Context, w world.World, jobs []Job, opts Options) (*engine.
 			return nil, err
 		}
 	}
+	// Dates that were counted from the clock can be learnt again only with it.
+	if slices.ContainsFunc(jobs, func(j Job) bool { return j.Workflow.UsesNow() }) {
+		step.End.Trace.Time = d.Clock
+	}
 	if step.End.Escalation == nil {
 		return step.End, nil
 	}
@@ -95,19 +102,29 @@ func Run(ctx context.Context, w world.World, jobs []Job, opts Options) (*engine.
 func start(ctx context.Context, w world.World, jobs []Job, opts Options) (*driver, error) {
 	opts.Timeout = cmp.Or(opts.Timeout, DefaultTimeout)
 	opts.Workers = cmp.Or(opts.Workers, DefaultWorkers)
+	if opts.Clock.IsZero() {
+		opts.Clock = timeIn(w)
+	}
 	tools, err := within(ctx, opts.Timeout, w.Tools)
 	if err != nil {
 		return nil, fmt.Errorf("list the world's tools: %w", err)
 	}
 	setup := engine.Setup{
 		Tools: tools, Declared: opts.Tools, Request: opts.Request,
-		Clock: time.Now(), DryRun: opts.DryRun, CanApprove: opts.Approve != nil,
+		Clock: opts.Clock, DryRun: opts.DryRun, CanApprove: opts.Approve != nil,
 	}
 	for _, j := range jobs {
 		setup.Workflows = append(setup.Workflows, j.Workflow)
 	}
 	state, err := engine.Start(setup)
 	return &driver{Options: opts, world: w, jobs: jobs, state: state}, err
+}
+
+func timeIn(w world.World) time.Time {
+	if clock, ok := w.(world.Clock); ok {
+		return clock.Now()
+	}
+	return time.Now()
 }
 
 // do takes a step, and gives the engine what came of it.

@@ -45,10 +45,20 @@ const byRule = " [added for the policy rule %s]"
 
 func outline(w *workflow.Workflow) []item {
 	var all item
-	section := all.add("Inputs")
+	section := all.add("Patterns")
+	for _, p := range w.Patterns {
+		pattern := section.add("%s", p.Text)
+		if p.Example != "" {
+			pattern.add("for example: %s", p.Example)
+		}
+	}
+	section = all.add("Inputs")
 	for _, in := range w.Inputs {
-		section.add("%s (%s)%s%s", in.Name, cmp.Or(in.Type, "any type")+when(in.Optional, ", optional")+when(in.Secret, ", secret"),
+		input := section.add("%s (%s)%s%s", in.Name, cmp.Or(in.Type, "any type")+when(in.Optional, ", optional")+when(in.Secret, ", secret"),
 			opt(": %s", in.Description), opt(" One of %s", in.Enum))
+		if in.Slot != "" {
+			input.add("fills a %s slot%s", in.Slot, opt(": %s", strings.Join(in.Phrases, ", ")))
+		}
 	}
 	section = all.add("Static context")
 	for _, s := range w.Static {
@@ -114,6 +124,10 @@ func step(it *item, n *workflow.Node) {
 		if detail != "" {
 			it.add("%s", detail)
 		}
+	}
+	if n.Seen != nil {
+		it.add("held in %s", cmp.Or(strings.Join(n.Seen.For, ", "), "no trace"))
+		it.add("did not hold in %s", cmp.Or(strings.Join(n.Seen.Against, ", "), "no trace"))
 	}
 	for _, o := range n.After {
 		it.add("after %s%s%s", o.Node, opt(": %s", o.Why), opt(byRule, o.Rule))
