@@ -16,6 +16,7 @@ import (
 	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/runtime/resolve"
 	"github.com/tracebench/tracebench/internal/runtime/running"
+	"github.com/tracebench/tracebench/internal/text/dates"
 	"github.com/tracebench/tracebench/internal/text/plain"
 	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/internal/workflow"
@@ -28,7 +29,7 @@ type runFlags struct {
 	opts                execute.Options
 	inputs, answers     []string
 	data, log, fallback string
-	tools               string
+	tools, now          string
 	yes                 bool
 }
 
@@ -39,10 +40,11 @@ func newRun() *cobra.Command {
 		Short: "Run a workflow, or the one in a folder that fits a request",
 		Long: `Run a workflow, or the one in a folder that fits a request.
 
-Inputs and answers come from --input and --answer, then from the model if
---model names one, then from the terminal. All that can be read, asked and
-approved is, before the first write. A run that cannot go on safely escalates:
-it stops, says what was and was not done, and exits 0.`,
+Inputs and answers come from --input and --answer, then from a pattern that
+matches the request, then from the model if --model names one, then from the
+terminal. All that can be read, asked and approved is, before the first write.
+A run that cannot go on safely escalates: it stops, says what was and was not
+done, and exits 0.`,
 		Example: `  tracebench run workflows/todo_add_todo.yaml --world sandbox --dry-run
   tracebench run workflows --world retail --request "$REQUEST" --fallback ./agent`,
 		Args: exactly("WORKFLOW|DIR"),
@@ -51,6 +53,7 @@ it stops, says what was and was not done, and exits 0.`,
 	flags := cmd.Flags()
 	f.world.add(cmd, "the world `W` to run against")
 	flags.StringVar(&f.opts.Request, "request", "", "the user's words, as `TEXT`")
+	flags.StringVar(&f.now, "now", "", "the `TIME` of the request, in ISO 8601 (default the world's, else the machine's)")
 	flags.StringArrayVar(&f.inputs, "input", nil, "an input, as `NAME=VALUE`; may be repeated")
 	flags.StringArrayVar(&f.answers, "answer", nil, "the answer to an LLM node, as `NODE=VALUE`; may be repeated")
 	flags.BoolVar(&f.yes, "yes", false, "approve every HUMAN node")
@@ -69,14 +72,21 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 	if f.fallback != "" && strings.TrimSpace(f.opts.Request) == "" {
 		return usageError(cmd, errors.New("got --fallback with no --request to give it"))
 	}
-	w, routing, err := running.Choose(path, f.opts.Request)
+	if cmd.Flags().Changed("now") {
+		clock, ok := dates.ParseISO(f.now)
+		if !ok || clock.IsZero() {
+			return usageError(cmd, fmt.Errorf("--now: got %q, want a time such as 2024-05-17T09:30:00", f.now))
+		}
+		f.opts.Clock = clock
+	}
+	choice, err := running.Choose(path, f.opts.Request)
 	if err != nil {
 		return err
 	}
 	e := running.Unrouted()
 	var stopped error
-	if w != nil {
-		report, err := f.execute(cmd, w)
+	if w := choice.Workflow; w != nil {
+		report, err := f.execute(cmd, w, resolve.NewSlots(w, choice.Inputs))
 		if report == nil {
 			return err
 		}
@@ -87,7 +97,7 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 	} else if f.world.spec == "" {
 		return usageError(cmd, errors.New("got no --world, want the world to run against"))
 	}
-	e.Routing, e.DryRun = routing, f.opts.DryRun
+	e.Routing, e.DryRun = choice.Routing, f.opts.DryRun
 	handedBack := e.Status == running.RunUnrouted || e.Status == running.RunEscalated && len(e.Done) == 0
 	e.Fallback = f.fallback != "" && handedBack && !e.DryRun && stopped == nil
 
@@ -104,7 +114,7 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 }
 
 // execute returns a report whenever the run began, even with an error.
-func (f *runFlags) execute(cmd *cobra.Command, w *workflow.Workflow) (*engine.Report, error) {
+func (f *runFlags) execute(cmd *cobra.Command, w *workflow.Workflow, slots *resolve.Slots) (*engine.Report, error) {
 	if f.tools != "" {
 		tools, err := toolio.Read(f.tools)
 		if err != nil {
@@ -116,7 +126,9 @@ func (f *runFlags) execute(cmd *cobra.Command, w *workflow.Workflow) (*engine.Re
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", w.Name, err)
 	}
-	resolver, err := f.resolver(cmd, given)
+	// The run may stop, and log the request, before it has read its secret inputs.
+	request := given.Scrub(slots.Scrub(f.opts.Request))
+	resolver, err := f.resolver(cmd, resolve.Chain{given, slots}, request)
 	if err != nil {
 		return nil, err
 	}
@@ -143,9 +155,8 @@ func (f *runFlags) execute(cmd *cobra.Command, w *workflow.Workflow) (*engine.Re
 	if err != nil {
 		return nil, err
 	}
-	// The run may stop, and log the request, before it has read its secret inputs.
 	opts, ctx := f.opts, cmd.Context()
-	opts.Request = given.Scrub(opts.Request)
+	opts.Request = request
 	report, err := execute.Run(ctx, source.New(), []execute.Job{{Workflow: w, Resolver: resolver}}, opts)
 	if report == nil {
 		return nil, errors.Join(err, log.Close())
@@ -164,15 +175,14 @@ func (f *runFlags) execute(cmd *cobra.Command, w *workflow.Workflow) (*engine.Re
 	return report, err
 }
 
-// resolver also settles who approves.
-func (f *runFlags) resolver(cmd *cobra.Command, given *resolve.Given) (execute.Resolver, error) {
-	chain := resolve.Chain{given}
+// resolver adds a model and a person to chain, and settles who approves.
+func (f *runFlags) resolver(cmd *cobra.Command, chain resolve.Chain, request string) (execute.Resolver, error) {
 	if f.model.Model != "" {
 		client, err := f.model.client()
 		if err != nil {
 			return nil, err
 		}
-		chain = append(chain, resolve.Model(client, given.Scrub(f.opts.Request)))
+		chain = append(chain, resolve.Model(client, request))
 	}
 	if in, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(in.Fd())) && terminal(cmd) != nil {
 		person := &resolve.Terminal{In: bufio.NewReader(in), Out: cmd.ErrOrStderr(), Hidden: func() ([]byte, error) { return term.ReadPassword(int(in.Fd())) }}

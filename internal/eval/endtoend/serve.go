@@ -58,9 +58,11 @@ func (t *trial) workflows(ctx context.Context, traces []*trace.Trace) ([]*workfl
 
 func (t *trial) execute(ctx context.Context, d route.Decision, r request, w world.World) (harness.HoldoutCase, error) {
 	c := harness.HoldoutCase{Intents: []string{d.Workflow.Name}}
+	slots := resolve.NewSlots(d.Workflow, d.Inputs)
+	text := slots.Scrub(r.text)
 	job := execute.Job{Workflow: d.Workflow, Resolver: resolve.None}
 	if t.Model != nil {
-		job.Resolver = t.Model(r.text)
+		job.Resolver = t.Model(text)
 	}
 	if t.Amend != nil {
 		var err error
@@ -75,8 +77,8 @@ func (t *trial) execute(ctx context.Context, d route.Decision, r request, w worl
 		}
 	}
 	meter := t.counter.NewMeter()
-	job.Resolver = meter.Resolver(job.Resolver, r.text)
-	opts := execute.Options{Request: r.text, Workers: 1, Approve: execute.ApproveAll}
+	job.Resolver = resolve.Chain{slots, meter.Resolver(job.Resolver, text)}
+	opts := execute.Options{Request: text, Clock: r.time, Workers: 1, Approve: execute.ApproveAll}
 	report, err := execute.Run(ctx, w, []execute.Job{job}, opts)
 	if err != nil {
 		return c, err

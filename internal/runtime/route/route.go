@@ -31,6 +31,8 @@ type Options struct {
 type Decision struct {
 	// Workflow is nil when the general agent is needed.
 	Workflow *workflow.Workflow
+	// Inputs has the text of each slot. It is nil unless a pattern matched.
+	Inputs map[string]any
 	// Similarity is that of Best, and Margin its lead over the higher of
 	// RunnerUp's and its own lookalike. Margin can be negative.
 	Similarity, Margin float64
@@ -41,6 +43,7 @@ type Decision struct {
 
 // A Router chooses among workflows. It is safe for concurrent use.
 type Router struct {
+	patterns   index
 	candidates []candidate
 	opts       Options
 }
@@ -60,11 +63,21 @@ func (o Options) New(workflows []*workflow.Workflow) *Router {
 		r.candidates = append(r.candidates, candidate{w, NewProfile(w.Terms)})
 	}
 	slices.SortStableFunc(r.candidates, func(a, b candidate) int { return cmp.Compare(a.workflow.Name, b.workflow.Name) })
+	for _, c := range r.candidates {
+		r.patterns.add(c.workflow)
+	}
 	return r
 }
 
-// Route decides where a request goes.
+// Route decides where a request goes. Patterns come first, and terms count only if none matches.
 func (r *Router) Route(request string) Decision {
+	if matches := r.patterns.matches(request); len(matches) > 0 {
+		return decide(matches)
+	}
+	return r.byTerms(request)
+}
+
+func (r *Router) byTerms(request string) Decision {
 	var d Decision
 	var best candidate
 	terms, second := Terms(request), 0.0
@@ -79,6 +92,9 @@ func (r *Router) Route(request string) Decision {
 	w := best.workflow
 	if w == nil {
 		d.Reason = "no workflow's terms occur in the request"
+		if len(r.patterns.byOpening) > 0 {
+			d.Reason = "no pattern accounts for all of the request"
+		}
 		return d
 	}
 	rival := d.RunnerUp
@@ -91,6 +107,8 @@ func (r *Router) Route(request string) Decision {
 	nearest := "the nearest workflow is " + d.Best
 	// The comparisons are negated so that a threshold of NaN lets nothing through.
 	switch {
+	case len(w.Patterns) > 0:
+		d.Reason = nearest + ", but no pattern accounts for all of the request"
 	case w.Lookalike >= 1:
 		d.Reason = nearest + ", whose recorded requests cannot be told from others; run it by its file"
 	case !(d.Similarity >= r.opts.Similarity):

@@ -17,22 +17,34 @@ import (
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 
-// Choose loads a workflow's file, or routes a request among a folder's. The
-// workflow is nil if the general agent is needed.
-func Choose(path, request string) (*workflow.Workflow, *Dispatch, error) {
+// A Choice is what serves a request.
+type Choice struct {
+	// Workflow is nil if the general agent is needed.
+	Workflow *workflow.Workflow
+	// Inputs is nil unless a pattern matched.
+	Inputs map[string]any
+	// Routing is nil if the workflow was named.
+	Routing *Dispatch
+}
+
+// Choose loads a workflow's file, or routes a request among a folder's.
+func Choose(path, request string) (Choice, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		w, err := workflow.Load(path)
-		return w, nil, err
+		if err != nil {
+			return Choice{}, err
+		}
+		return Choice{Workflow: w, Inputs: route.New([]*workflow.Workflow{w}).Route(request).Inputs}, nil
 	}
 	if strings.TrimSpace(request) == "" {
-		return nil, nil, fmt.Errorf("%s: got a folder and no request, want --request TEXT or one workflow's file", path)
+		return Choice{}, fmt.Errorf("%s: got a folder and no request, want --request TEXT or one workflow's file", path)
 	}
 	all, err := workflow.LoadDir(path)
 	if err != nil {
-		return nil, nil, err
+		return Choice{}, err
 	}
 	d := route.New(all).Route(request)
-	return d.Workflow, &Dispatch{d.Best, d.RunnerUp, d.Similarity, d.Margin, d.Reason}, nil
+	return Choice{d.Workflow, d.Inputs, &Dispatch{d.Best, d.RunnerUp, d.Similarity, d.Margin, d.Reason}}, nil
 }
 
 // Unrouted is the report for a request that no workflow took.

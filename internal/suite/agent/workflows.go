@@ -16,7 +16,7 @@ import (
 // Workflows serves a prompt with the workflow that the router picks.
 type Workflows struct {
 	Router *route.Router
-	// Client supplies inputs and answers. Without it, a workflow that needs one escalates.
+	// Client supplies what no pattern does. Without it, a workflow that needs one escalates.
 	Client *llm.Client
 }
 
@@ -32,12 +32,15 @@ func (w Workflows) Serve(ctx context.Context, task Task) (Outcome, error) {
 		out.Trace.Events = append(out.Trace.Events, handBack)
 		return out, nil
 	}
-	resolver := &watched{Resolver: resolve.Environment}
+	slots := resolve.NewSlots(d.Workflow, d.Inputs)
+	request := slots.Scrub(task.Prompt)
+	chain := resolve.Chain{slots, resolve.Environment}
 	if w.Client != nil {
-		resolver.Resolver = resolve.Chain{resolve.Environment, resolve.Repeat(w.Client, task.Prompt, task.Repeat)}
+		chain = append(chain, resolve.Repeat(w.Client, request, task.Repeat))
 	}
+	resolver := &watched{Resolver: chain}
 	report, err := execute.Run(ctx, task.World, []execute.Job{{Workflow: d.Workflow, Resolver: resolver}},
-		execute.Options{Request: task.Prompt, Approve: execute.ApproveAll})
+		execute.Options{Request: request, Approve: execute.ApproveAll})
 	if report == nil {
 		return out, err
 	}
