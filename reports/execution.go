@@ -52,6 +52,8 @@ func executionTitle(e *running.Report) string {
 func executionNotes(e *running.Report) (notes []string) {
 	if d := e.Routing; d != nil && e.Status == running.RunUnrouted {
 		notes = append(notes, "No workflow was chosen: "+d.Reason+".")
+	} else if d != nil && d.Pattern != "" {
+		notes = append(notes, "Chosen by the pattern: "+d.Pattern)
 	} else if d != nil {
 		notes = append(notes, fmt.Sprintf("Chosen with a similarity of %s and a margin of %s.", decimal(d.Similarity), decimal(d.Margin)))
 	}

@@ -73,8 +73,9 @@ func decide(matches []match) Decision {
 		}
 	}
 	d.Workflow = best.workflow
+	d.Pattern = best.text
 	d.Inputs = best.inputs
-	d.Reason = fmt.Sprintf("the pattern %q", best.text)
+	d.Reason = "a pattern accounts for all of the request"
 	return d
 }
 

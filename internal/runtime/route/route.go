@@ -31,8 +31,10 @@ type Options struct {
 type Decision struct {
 	// Workflow is nil when the general agent is needed.
 	Workflow *workflow.Workflow
-	// Inputs has the text of each slot. It is nil unless a pattern matched.
-	Inputs map[string]any
+	// Pattern is the one that chose Workflow, and Inputs has the text of its
+	// slots. They are empty and nil unless a pattern did.
+	Pattern string
+	Inputs  map[string]any
 	// Similarity is that of Best, and Margin its lead over the higher of
 	// RunnerUp's and its own lookalike. Margin can be negative.
 	Similarity, Margin float64

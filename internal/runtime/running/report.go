@@ -39,6 +39,8 @@ type Dispatch struct {
 	Similarity float64 `json:"similarity"`
 	Margin     float64 `json:"margin"`
 	Reason     string  `json:"reason"`
+	// Pattern is the one that matched. Similarity and Margin are then 0.
+	Pattern string `json:"pattern,omitempty"`
 }
 
 // An Escalation says why a workflow stopped.

@@ -44,7 +44,8 @@ func Choose(path, request string) (Choice, error) {
 		return Choice{}, err
 	}
 	d := route.New(all).Route(request)
-	return Choice{d.Workflow, d.Inputs, &Dispatch{d.Best, d.RunnerUp, d.Similarity, d.Margin, d.Reason}}, nil
+	routing := &Dispatch{d.Best, d.RunnerUp, d.Similarity, d.Margin, d.Reason, d.Pattern}
+	return Choice{d.Workflow, d.Inputs, routing}, nil
 }
 
 // Unrouted is the report for a request that no workflow took.
