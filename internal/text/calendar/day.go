@@ -34,8 +34,6 @@ const (
 	// Another number after a date is more likely an amount or an id than its year.
 	minYear = 1900
 	maxYear = 2199
-	// shortMonth is the length in bytes up to which a month's name may end in a point.
-	shortMonth = len("févr")
 )
 
 var numericDate = regexp.MustCompile(`^(\d{4})(?:-(\d\d)-(\d\d)|/(\d\d)/(\d\d))`)
@@ -95,7 +93,7 @@ func (l *Language) cutMonthFirst(text string) (Day, string, bool) {
 	if month < 0 {
 		return Day{}, "", false
 	}
-	rest = skipPoint(text, rest)
+	rest = l.skipPoint(month, text, rest)
 	number, rest := cutNumber(skipSpace(rest), 1, maxDay)
 	if number == 0 {
 		return Day{}, "", false
@@ -125,15 +123,16 @@ func (l *Language) cutDayFirst(text string) (Day, string, bool) {
 		return Day{}, "", false
 	}
 	day := Day{kind: yearly, month: time.Month(month + 1), number: number}
-	if dated, after, ok := l.cutYear(day, skipPoint(name, rest)); ok {
+	if dated, after, ok := l.cutYear(day, l.skipPoint(month, name, rest)); ok {
 		return dated, after, true
 	}
 	return day, rest, true
 }
 
-// skipPoint drops the point of a short name such as Dec., which text starts with and rest follows.
-func skipPoint(text, rest string) string {
-	if len(text)-len(rest) > shortMonth {
+// skipPoint drops the point after a month's name, which text starts with and rest
+// follows. After a full name the point ends a sentence, and stays.
+func (l *Language) skipPoint(month int, text, rest string) string {
+	if len(text)-len(rest) >= len(l.Months[month][0]) {
 		return rest
 	}
 	return strings.TrimPrefix(rest, ".")
