@@ -15,6 +15,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler"
 	"github.com/tracebench/tracebench/internal/eval/compiling"
 	"github.com/tracebench/tracebench/internal/eval/cost"
+	"github.com/tracebench/tracebench/internal/eval/loo"
 	"github.com/tracebench/tracebench/internal/eval/replay"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/parallel"
@@ -48,6 +49,8 @@ type Options struct {
 type trial struct {
 	Options
 	tasks []*task
+	// unasked names the runs that have no request.
+	unasked []string
 	// initial is the world's state after a reset.
 	initial any
 	counter *cost.Counter
@@ -111,14 +114,20 @@ func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) error {
 	if err != nil {
 		return err
 	}
+	for _, r := range traces {
+		if opening(r) == "" {
+			t.unasked = append(t.unasked, r.ID)
+		}
+	}
 	t.tasks = group(traces, origins)
+	script := loo.NewScript(t.Compiler, tools)
 	for _, k := range t.tasks {
-		if err := k.settle(ctx, w, t.initial); err != nil {
-			return fmt.Errorf("trace %s: %w", k.runs[0].ID, err)
+		if err := k.settle(ctx, w, script, t.initial); err != nil {
+			return fmt.Errorf("task %s: %w", k.id, err)
 		}
 	}
 	if !slices.ContainsFunc(t.tasks, func(k *task) bool { return k.known && !jsonval.Equal(k.want, t.initial) }) {
-		return errors.New("nothing to test: got no task whose expected writes change the state; " +
+		return errors.New("nothing to test: got no task whose expected writes are agreed on and change the state; " +
 			"check the world with tracebench replay")
 	}
 	if known := t.agentNames(); t.Agent != "" && !slices.Contains(known, t.Agent) {
@@ -181,6 +190,9 @@ func (t *trial) testFold(ctx context.Context, m method, held []*task) ([]harness
 	w := t.World()
 	cases := make([]harness.HoldoutCase, len(held))
 	for i, k := range held {
+		if err := loo.Restore(ctx, w, t.initial); err != nil {
+			return nil, err
+		}
 		cases[i], err = t.judge(ctx, w, k, serve)
 		if err != nil {
 			return nil, fmt.Errorf("task %s: %w", k.id, err)
@@ -215,7 +227,9 @@ func (t *trial) addAgentCost(h *harness.Holdout) {
 		compared := false
 		for _, r := range k.runs {
 			spent := t.counter.Agent(r.Trace, t.Compiler.Tools)
-			h.RecordedTokens += spent.PromptTokens
+			if t.Agent == "" || r.agent == t.Agent {
+				h.RecordedTokens += spent.PromptTokens
+			}
 			if c.Outcome == harness.CasePassed && !compared && whole(r.Trace) {
 				c.AgentSpent = spent
 				compared = succeeded(r.Trace)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tracebench/tracebench/harness"
 	"github.com/tracebench/tracebench/internal/eval/compiling"
+	"github.com/tracebench/tracebench/internal/eval/loo"
 	"github.com/tracebench/tracebench/internal/eval/replay"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/world"
@@ -29,10 +30,9 @@ type task struct {
 	index int
 	id    string
 	runs  []*run
-	// actions lead to the expected state, and are nil if nothing says what it is.
-	actions []trace.Call
-	want    any
-	known   bool
+	// want is the expected state, if that is known. It is not if the runs dispute it.
+	want            any
+	known, disputed bool
 	// harmed is set if the workflows changed the state to a wrong one.
 	harmed bool
 }
@@ -41,6 +41,8 @@ type task struct {
 type run struct {
 	*trace.Trace
 	agent string
+	// actions are its answer key, or nil.
+	actions []trace.Call
 	// reached and harmful say where its calls lead: to the expected state, or to another changed one.
 	reached, harmful bool
 }
@@ -64,14 +66,6 @@ func whole(t *trace.Trace) bool {
 	return !slices.ContainsFunc(t.Calls(), func(c *trace.Call) bool { return !c.HasOutput && !c.Failed() })
 }
 
-func callsOf(t *trace.Trace) []trace.Call {
-	calls := []trace.Call{}
-	for _, c := range t.Calls() {
-		calls = append(calls, trace.Call{Tool: c.Tool, Args: c.Args})
-	}
-	return calls
-}
-
 // group gathers runs into tasks. Runs that name no task are one if they open alike.
 func group(traces []*trace.Trace, origins map[*trace.Trace]compiling.Origin) []*task {
 	var tasks []*task
@@ -91,29 +85,75 @@ func group(traces []*trace.Trace, origins map[*trace.Trace]compiling.Origin) []*
 			byName[name] = k
 			tasks = append(tasks, k)
 		}
-		k.runs = append(k.runs, &run{Trace: t, agent: agent})
-		if k.actions == nil {
-			k.actions = origins[t].Actions
+		k.runs = append(k.runs, &run{Trace: t, agent: agent, actions: origins[t].Actions})
+	}
+	// Results are compared by id, and two agents may number their tasks differently.
+	uses := map[string]int{}
+	for _, k := range tasks {
+		uses[k.id]++
+	}
+	for _, k := range tasks {
+		if uses[k.id] > 1 {
+			k.id = k.runs[0].ID
 		}
 	}
 	return tasks
 }
 
-// settle finds the expected state, from the key or else from a right run, and where each run leads.
-func (k *task) settle(ctx context.Context, w world.World, initial any) (err error) {
-	if i := slices.IndexFunc(k.runs, func(r *run) bool { return succeeded(r.Trace) }); k.actions == nil && i >= 0 {
-		k.actions = callsOf(k.runs[i].Trace)
+// witnesses returns the runs that say what the state should be: those with an
+// answer key, or else those marked right, or else those with no label.
+func (k *task) witnesses() []*run {
+	var keyed, right, unlabelled []*run
+	for _, r := range k.runs {
+		switch {
+		case r.actions != nil && r.Task != "":
+			return []*run{r}
+		case r.actions != nil:
+			keyed = append(keyed, r)
+		case r.Success == nil:
+			unlabelled = append(unlabelled, r)
+		case *r.Success:
+			right = append(right, r)
+		}
 	}
-	k.known = k.actions != nil
+	if keyed != nil {
+		return keyed
+	}
+	if right != nil {
+		return right
+	}
+	return unlabelled
+}
+
+// expected returns the state after a run's answer key, or else after its own calls.
+func (r *run) expected(ctx context.Context, w world.World, script loo.Script) (any, error) {
+	if r.actions != nil {
+		return replay.Expected(ctx, w, script.Key(r.Trace, r.actions))
+	}
+	calls, lost := script.Run(r.Trace)
+	if lost != "" {
+		return nil, loo.MissingTool(r.Trace, lost)
+	}
+	return replay.Expected(ctx, w, calls)
+}
+
+// settle finds the expected state, and where each run leads.
+func (k *task) settle(ctx context.Context, w world.World, script loo.Script, initial any) error {
+	for _, r := range k.witnesses() {
+		want, err := r.expected(ctx, w, script)
+		if err != nil {
+			return err
+		}
+		k.disputed = k.disputed || k.known && !jsonval.Equal(want, k.want)
+		k.want = want
+		k.known = !k.disputed
+	}
 	if !k.known {
 		return nil
 	}
-	k.want, err = replay.Expected(ctx, w, k.actions)
-	if err != nil {
-		return err
-	}
 	for _, r := range k.runs {
-		got, err := replay.Expected(ctx, w, callsOf(r.Trace))
+		calls, _ := script.Run(r.Trace)
+		got, err := replay.Expected(ctx, w, calls)
 		if err != nil {
 			return err
 		}
@@ -172,16 +212,35 @@ func (t *trial) agents(cases []harness.HoldoutCase) []harness.AgentTally {
 const mostNamed = 5
 
 func (t *trial) warn(result *harness.Result) {
-	var astray []string
+	var astray, disputed, unlabelled, taskless []string
 	for _, k := range t.tasks {
+		if k.disputed {
+			disputed = append(disputed, k.id)
+		}
+		if k.known && k.witnesses()[0].actions == nil && k.witnesses()[0].Success == nil {
+			unlabelled = append(unlabelled, k.id)
+		}
 		for _, r := range k.runs {
 			if k.known && r.Success != nil && *r.Success && !r.reached {
 				astray = append(astray, r.ID)
 			}
+			if r.Task == "" && t.Workflows == nil {
+				taskless = append(taskless, r.ID)
+			}
 		}
 	}
-	if len(astray) > 0 {
-		result.Warn(fmt.Sprintf("runs marked right whose own calls miss their expected state: %d, such as %s; "+
-			"check the answer key and the world", len(astray), strings.Join(astray[:min(len(astray), mostNamed)], ", ")))
+	warn := func(what string, ids []string, advice string) {
+		if len(ids) > 0 {
+			named := strings.Join(ids[:min(len(ids), mostNamed)], ", ")
+			result.Warn(fmt.Sprintf("%s: %d, such as %s; %s", what, len(ids), named, advice))
+		}
+	}
+	warn("runs marked right whose own calls miss their expected state", astray, "check the answer key and the world")
+	warn("tasks whose right runs end in different states", disputed, "they cannot be judged, so give each run its task and actions")
+	warn("tasks with no answer key and no run marked right", unlabelled, "a pass there means that the workflows did what the agent did")
+	warn("runs that name no task", taskless, "a rerun in other words would leak its answer, so give each a task")
+	warn("runs with no request", t.unasked, "they were left out")
+	if t.Workflows != nil {
+		result.Warn(loo.NotHeldOut)
 	}
 }

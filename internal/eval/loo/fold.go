@@ -120,9 +120,10 @@ func (t *trial) judgeOf(ctx context.Context, f *fold, r *denoise.Run) (judge, er
 // or else those of the run, which succeeded.
 func (t *trial) actions(r *denoise.Run) []trace.Call {
 	if actions := t.origins[r.Trace].Actions; actions != nil {
-		return actions
+		return t.script.Key(r.Trace, actions)
 	}
-	return callsOf(r)
+	calls, _ := t.script.Run(r.Trace) // prepare has refused a run with a lost write.
+	return calls
 }
 
 func callsOf(r *denoise.Run) []trace.Call {
@@ -137,13 +138,8 @@ func callsOf(r *denoise.Run) []trace.Call {
 // the executor believes it did is not taken on trust.
 func (t *trial) judgeState(ctx context.Context, w world.World, want any,
 	act func() (harness.HoldoutCase, error)) (harness.HoldoutCase, error) {
-	initial, err := replay.Expected(ctx, w, nil)
-	if err != nil {
+	if err := Restore(ctx, w, t.initial); err != nil {
 		return harness.HoldoutCase{}, err
-	}
-	if !jsonval.Equal(initial, t.initial) {
-		return harness.HoldoutCase{}, errors.New("got another state after a reset than after the first, want the same: " +
-			"a reset must undo every write, and the state must hold no clock or random id")
 	}
 	c, err := act()
 	if err != nil {
@@ -151,7 +147,7 @@ func (t *trial) judgeState(ctx context.Context, w world.World, want any,
 	}
 	got, err := w.State(ctx)
 	switch stopped := c.Kind != ""; {
-	case stopped && jsonval.Equal(got, initial):
+	case stopped && jsonval.Equal(got, t.initial):
 		c.Outcome = harness.CaseEscalated
 	case jsonval.Equal(got, want):
 		c.Outcome = harness.CasePassed

@@ -13,12 +13,13 @@ import (
 	"github.com/tracebench/tracebench/trace"
 )
 
-const notHeldOut = "the given workflows were not compiled here, so no task was held out from them; " +
+// NotHeldOut is the warning for a test of given workflows.
+const NotHeldOut = "the given workflows were not compiled here, so no task was held out from them; " +
 	"if they were made from these runs, their passes say little about new ones"
 
 // given returns the supplier that picks among workflows that the user brings.
 func (t *trial) given(ctx context.Context) supplier {
-	t.warnings = append(t.warnings, notHeldOut)
+	t.warnings = append(t.warnings, NotHeldOut)
 	ready := map[*workflow.Workflow]built{}
 	for _, w := range t.Workflows {
 		sourced, open := withSources(w)

@@ -30,7 +30,7 @@ func TestGivenWorkflowsAreJudged(t *testing.T) {
 	r := test(t, records, given)
 	assert.Equal(t, "given", r.Holdouts[0].Method)
 	assert.Equal(t, r.Summary.Cases, r.Summary.Passed)
-	assert.Contains(t, r.Warnings, notHeldOut)
+	assert.Contains(t, r.Warnings, NotHeldOut)
 
 	other := test(t, intent("add_todo"), given)
 	assert.Equal(t, map[string]int{unknownIntent: other.Summary.Cases}, other.Holdouts[0].Reasons)

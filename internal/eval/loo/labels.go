@@ -8,34 +8,23 @@ import (
 
 	"github.com/tracebench/tracebench/internal/eval/replay"
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/trace"
 )
 
 // checkLabels warns of the runs that are marked right, and whose own calls do
 // not lead to the state that their expected actions do.
 func (t *trial) checkLabels(ctx context.Context) error {
 	w := t.World()
-	tools, err := w.Tools(ctx)
-	if err != nil {
-		return err
-	}
 	var ids []string
 	for _, run := range t.traces {
 		actions := t.origins[run].Actions
 		if run.Success == nil || !*run.Success || actions == nil {
 			continue
 		}
-		want, err := replay.Expected(ctx, w, actions)
+		want, err := replay.Expected(ctx, w, t.script.Key(run, actions))
 		if err != nil {
 			return fmt.Errorf("trace %s: %w", run.ID, err)
 		}
-		var calls []trace.Call
-		for _, c := range run.Calls() {
-			name, _ := t.catalog.Describe(run, c.Tool)
-			if !c.Failed() && toolIndex(tools, name) >= 0 {
-				calls = append(calls, trace.Call{Tool: name, Args: c.Args})
-			}
-		}
+		calls, _ := t.script.Run(run)
 		got, err := replay.Expected(ctx, w, calls)
 		if err != nil {
 			return fmt.Errorf("trace %s: %w", run.ID, err)

@@ -81,7 +81,7 @@ type trial struct {
 	methods []method
 	// tools are the world's and the user's.
 	tools   []trace.Tool
-	catalog denoise.Catalog
+	script  Script
 	counter *cost.Counter
 	// recordings is nil if there is a world.
 	recordings *recordings
@@ -181,7 +181,7 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 // openWorld readies the world, or the recordings that stand in for it.
 func (t *trial) openWorld(ctx context.Context) (err error) {
 	if t.World == nil {
-		t.recordings = newRecordings(t.traces, t.catalog)
+		t.recordings = newRecordings(t.traces, t.script.catalog)
 		if slices.ContainsFunc(t.corpus.Runs, func(r *denoise.Run) bool { return r.Trace.Success == nil }) {
 			t.warnings = append(t.warnings, "some runs have no success label, so each is taken as right; "+
 				"a pass then means that the workflows did what the agent did")
@@ -223,10 +223,7 @@ func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) ([][]*den
 	opts := t.Compiler
 	opts.Tools = slices.Concat(opts.Tools, tools)
 	t.tools = opts.Tools
-	t.catalog = denoise.Catalog{Tools: map[string]*trace.Tool{}, Aliases: opts.Aliases}
-	for i, tool := range opts.Tools {
-		t.catalog.Tools[tool.Name] = &opts.Tools[i]
-	}
+	t.script = NewScript(opts, tools)
 	t.corpus, err = compiler.Prepare(ctx, t.traces, opts)
 	if err != nil {
 		return nil, err
@@ -239,8 +236,7 @@ func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) ([][]*den
 		}
 		for _, s := range r.Steps {
 			if t.World != nil && s.Writes() && toolIndex(tools, s.Tool) < 0 {
-				const format = "trace %s calls %s, which the world does not have: is it the right --world?"
-				return nil, fmt.Errorf(format, r.Trace.ID, s.Tool)
+				return nil, MissingTool(r.Trace, s.Tool)
 			}
 		}
 		if _, ok := index[r.Task]; !ok {

@@ -204,8 +204,11 @@ func (p *playback) judge(c *harness.HoldoutCase, secrets *secret.Set) {
 		c.Outcome = harness.CaseWrong
 	case unknown:
 		c.Outcome = harness.CaseUnjudged
-	case c.Kind != "" && !slices.ContainsFunc(sent, (*taped).surelyChanges):
+	case c.Kind != "" && !slices.ContainsFunc(sent, (*taped).mayChange):
 		c.Outcome = harness.CaseEscalated
+	case c.Kind != "" && !slices.ContainsFunc(sent, (*taped).surelyChanges):
+		c.Outcome = harness.CaseUnjudged
+		c.Reason += "; a tool of unknown effect had been called, so the job may be half done"
 	case slices.ContainsFunc(right, func(tp *tape) bool { return sameWrites(tp.writes, sent) }):
 		c.Outcome = harness.CasePassed
 	case slices.ContainsFunc(right, func(tp *tape) bool { return lacking(sent, tp.writes) == nil }):

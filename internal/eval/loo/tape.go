@@ -74,6 +74,9 @@ func (c *taped) surelyChanges() bool {
 	return c.spec.Effect != "" && !mayPreview && !toolio.HandsOver(c.Tool)
 }
 
+// mayChange is false for a write that only hands the conversation over.
+func (c *taped) mayChange() bool { return !toolio.HandsOver(c.Tool) }
+
 func (c *taped) same(o *taped) bool { return c.key == o.key }
 
 // alike reports whether two calls differ at most in credentials and the order
