@@ -33,7 +33,7 @@ const (
 // Split cuts a whole request into spans, in order, leaving out only white space.
 func Split(text string) []Span {
 	var spans []Span
-	quotes := quoteFinder{}
+	quotes := newQuoteFinder()
 	for start := 0; start < len(text); {
 		r, size := utf8.DecodeRuneInString(text[start:])
 		if unicode.IsSpace(r) {
