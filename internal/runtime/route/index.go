@@ -41,7 +41,10 @@ func (x *index) matches(request string) []match {
 	}
 	var found []match
 	w := newWording(request)
-	for _, cut := range w.cuts {
+	// A pattern with no slot opens with all of the request but its full stop.
+	cuts := append(slices.Clone(w.cuts), len(trimStop(w.folded)))
+	slices.Sort(cuts)
+	for _, cut := range slices.Compact(cuts) {
 		if cut > x.longest {
 			break
 		}

@@ -88,7 +88,10 @@ func (p part) value(w *wording, from, to int) string {
 	case workflow.SlotQuoted:
 		return phrase.Unquote(text)
 	case workflow.SlotChoice:
-		return p.input.Phrases[slices.Index(p.texts, fold(text))]
+		return p.input.Phrases[slices.IndexFunc(p.texts, func(choice string) bool {
+			end, ok := w.after(from, choice)
+			return ok && end == to
+		})]
 	}
 	return text
 }

@@ -2,7 +2,6 @@ package route
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +19,7 @@ func worded(name string, patterns ...string) *workflow.Workflow {
 	for _, slot := range []string{"date", "duration", "number", "quoted", "word", "text"} {
 		w.Inputs = append(w.Inputs, workflow.Input{Name: slot, Slot: slot}, workflow.Input{Name: slot + "2", Slot: slot})
 	}
-	choice := workflow.Input{Name: "choice", Slot: workflow.SlotChoice, Phrases: []string{"in", "in review", "done"}}
+	choice := workflow.Input{Name: "choice", Slot: workflow.SlotChoice, Phrases: []string{"in", "in review", "done", "misc."}}
 	w.Inputs = append(w.Inputs, choice)
 	for _, text := range patterns {
 		w.Patterns = append(w.Patterns, workflow.Pattern{Text: text})
@@ -46,6 +45,8 @@ func TestPatternGivesItsSlots(t *testing.T) {
 		{"Wake me at 9 a.m.", "Wake me at 9 a.m.", slotValues{}},
 		{"Say {quoted}", `Say "No, don't."`, slotValues{"quoted": "No, don't."}},
 		{"Move it to {choice}", "Move it to In  Review", slotValues{"choice": "in review"}},
+		{"Move it to {choice}", "Move it to Misc.", slotValues{"choice": "misc."}},
+		{"Wake {word} at 9 a.m.", "Wake Al at 9 a.m.", slotValues{"word": "Al"}},
 		{"Add {text} to it", "Add Go  to (the) Gym to it", slotValues{"text": "Go  to (the) Gym"}},
 		{"{text} is late", "The Red Team is late", slotValues{"text": "The Red Team"}},
 		{"Set {{{word}}}", "Set {x}", slotValues{"word": "x"}},
@@ -143,7 +144,7 @@ func TestAmongHundreds(t *testing.T) {
 		all = append(all, worded(fmt.Sprint("w", i), fmt.Sprintf("Start job%d for {word}", i)))
 	}
 	router := New(all)
-	for i, w := range slices.All(all) {
+	for i, w := range all {
 		require.Same(t, w, router.Route(fmt.Sprintf("Start job%d for Al", i)).Workflow)
 	}
 }

@@ -78,6 +78,7 @@ func newWording(request string) *wording {
 		done = s.End
 		w.cuts = append(w.cuts, f.Len())
 	}
+	f.add(request[done:])
 	w.folded = f.String()
 	return w
 }
@@ -89,7 +90,12 @@ func (w *wording) between(from, to int) string {
 
 // after returns the span that follows some folded text, if that starts at a span and ends with one.
 func (w *wording) after(at int, literal string) (int, bool) {
-	rest, ok := strings.CutPrefix(strings.TrimPrefix(w.folded[w.cuts[at]:], " "), literal)
+	rest := strings.TrimPrefix(w.folded[w.cuts[at]:], " ")
+	// The last full stop may also be part of a value, as in "9 a.m." or "Acme Inc.".
+	if literal == rest || literal == trimStop(rest) {
+		return len(w.spans), true
+	}
+	rest, ok := strings.CutPrefix(rest, literal)
 	if !ok {
 		return 0, false
 	}
