@@ -1,13 +1,16 @@
 package deps
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A seat is something that only one token can have: a field of a call, or, if
 // call is negative, one token's own right to share its best field.
 type seat struct{ call, field int }
 
 // assign gives each token one of its options, best first in ranked, so that the
-// total score is greatest and sharing a field costs sharePenalty. It is the
+// total score is greatest and sharing a field has its price. It is the
 // Hungarian method by shortest augmenting paths, on the sparse graph.
 func assign(ranked [][]option) []option {
 	a := assignment{ranked: ranked, held: make([]seat, len(ranked)), holder: map[seat]int{}, price: map[seat]float64{}}
@@ -22,12 +25,17 @@ func assign(ranked [][]option) []option {
 		case len(ranked[i]) == 0:
 			chosen[i].call = -1
 		case s.call < 0:
-			chosen[i] = ranked[i][0]
+			chosen[i] = bestShared(ranked[i])
 		default:
 			chosen[i] = option{call: s.call, field: s.field}
 		}
 	}
 	return chosen
+}
+
+// bestShared returns the option that is best if its field must be shared.
+func bestShared(options []option) option {
+	return slices.MaxFunc(options, func(a, b option) int { return cmp.Compare(a.sharedScore(), b.sharedScore()) })
 }
 
 type assignment struct {
@@ -43,7 +51,7 @@ func (a *assignment) offers(token int, f func(seat, float64)) {
 		s := seat{o.call, o.field}
 		f(s, a.price[s]-o.score)
 	}
-	f(seat{-1, token}, a.price[seat{-1, token}]+sharePenalty-a.ranked[token][0].score)
+	f(seat{-1, token}, a.price[seat{-1, token}]-bestShared(a.ranked[token]).sharedScore())
 }
 
 func (a *assignment) augment(start int) {

@@ -14,6 +14,16 @@ import (
 type option struct {
 	call, field int
 	score       float64
+	// single is set if the field is declared to hold one value.
+	single bool
+}
+
+// sharedScore is the option's score when another token has its field.
+func (o option) sharedScore() float64 {
+	if o.single {
+		return o.score - singlePenalty
+	}
+	return o.score - sharePenalty
 }
 
 const (
@@ -22,6 +32,9 @@ const (
 	// sharePenalty is the price of giving one field to a second token. It is
 	// possible at all because schemas are incomplete and lists hold many values.
 	sharePenalty = 4.0
+	// singlePenalty is that price for a field of one value, where only a wrong
+	// schema allows it. A nested copy of a field costs the same.
+	singlePenalty = 2 * sharePenalty
 	// weightApp favours a producer from the consumer's own app.
 	weightApp = 1.0
 	// weightCredential favours, for a credential, a call that was given one.
@@ -30,7 +43,7 @@ const (
 	maxOptions = 12
 )
 
-// schemaOptions scores each token's possible origins by their schemas alone.
+// schemaOptions scores each token's possible origins by the schemas and the request.
 func (m *Model) schemaOptions(p *puzzle) [][]option {
 	all := make([][]option, len(p.tokens))
 	byTool := map[string][]float64{}
@@ -41,17 +54,21 @@ func (m *Model) schemaOptions(p *puzzle) [][]option {
 		}
 		app, _, dotted := strings.Cut(p.calls[k.uses[0].call].Tool, ".")
 		credential := secret.Path(k.uses[0].path)
+		var clause []string
+		if len(k.candidates) > 1 {
+			clause = m.askedWith(p.requestBefore(k.uses[0].call), p.calls[k.uses[0].call])
+		}
 		// Calls of one tool have the same fields, so those are compared once.
 		clear(byTool)
 		for _, c := range k.candidates {
 			exchange := credential && givenCredential(p.calls[c])
 			scores, known := byTool[p.calls[c].Tool]
 			if !known {
-				scores = m.resemblances(p.outputs(c), wanted)
+				scores = m.resemblances(p.outputs(c), wanted, clause)
 				byTool[p.calls[c].Tool] = scores
 			}
-			for f, score := range scores {
-				o := option{call: c, field: f, score: score}
+			for f, out := range p.outputs(c) {
+				o := option{call: c, field: f, score: scores[f], single: out.single}
 				if dotted && strings.HasPrefix(p.calls[c].Tool, app+".") {
 					o.score += weightApp
 				}
@@ -65,10 +82,15 @@ func (m *Model) schemaOptions(p *puzzle) [][]option {
 	return all
 }
 
-// resemblances scores each field of a result by its mean over the parameters.
-func (m *Model) resemblances(outputs, wanted []field) []float64 {
+// resemblances scores each field of a result by its mean over the parameters,
+// and by the clause that asks for the consumer.
+func (m *Model) resemblances(outputs, wanted []field, clause []string) []float64 {
 	scores := make([]float64, len(outputs))
 	for f, out := range outputs {
+		scores[f] = m.mention(out, clause)
+		if out.copied {
+			scores[f] -= singlePenalty
+		}
 		for _, in := range wanted {
 			scores[f] += m.resemblance(out, in) / float64(len(wanted))
 		}

@@ -16,16 +16,21 @@ import (
 	"github.com/tracebench/tracebench/trace"
 )
 
-// score returns the scores of compiler, compiler-hard, unique and value-match.
-func score(t *testing.T, records []*trace.Record) []harness.Score {
+// score returns the scores of compiler, compiler-hard, unique, value-match and a strong rival.
+func score(t *testing.T, records []*trace.Record, rivalName string) []harness.Score {
 	t.Helper()
 	unique, _ := baselines.New("unique", baselines.Options{})
 	valueMatch, _ := baselines.New("value-match", baselines.Options{})
+	rival, _ := baselines.New(rivalName, baselines.Options{})
 	result, err := harness.Evaluate(t.Context(), []*datasets.Dataset{datasets.New("corpus", records)},
-		[]harness.Method{NewMethod(false), NewMethod(true), unique, valueMatch}, harness.Options{})
+		[]harness.Method{NewMethod(false), NewMethod(true), unique, valueMatch, rival}, harness.Options{})
 	require.NoError(t, err)
 	for _, s := range result.Scores {
 		t.Log(s.Method, s.TP, s.FP, s.FN)
+		// A digest covers the names, which a test may change.
+		for i := range s.PerTrace {
+			s.PerTrace[i].Digest = ""
+		}
 	}
 	return result.Scores
 }
@@ -33,7 +38,8 @@ func score(t *testing.T, records []*trace.Record) []harness.Score {
 func TestRealCorpora(t *testing.T) {
 	for corpus, f1 := range map[string]float64{"t1-sample": 0.99, "nestools": 0.985, "nestful": 0.95} {
 		t.Run(corpus, func(t *testing.T) {
-			s := score(t, tracetest.Corpus(t, corpus))
+			s := score(t, tracetest.Corpus(t, corpus), "schema-match")
+			assert.GreaterOrEqual(t, s[0].F1.Value, s[4].F1.Value)
 			assert.GreaterOrEqual(t, s[0].F1.Value, f1)
 			assert.GreaterOrEqual(t, s[1].Precision.Value, 0.998)
 			assert.GreaterOrEqual(t, s[1].Recall.Value, s[2].Recall.Value)
@@ -43,15 +49,16 @@ func TestRealCorpora(t *testing.T) {
 
 func TestDecoys(t *testing.T) {
 	testenv.Long(t)
-	s := score(t, tracetest.Corpus(t, "sandbox"))
-	assert.GreaterOrEqual(t, s[1].Precision.Value, 0.995)
+	s := score(t, tracetest.Corpus(t, "sandbox"), "last-output")
+	assert.GreaterOrEqual(t, s[0].F1.Value, s[4].F1.Value)
+	assert.GreaterOrEqual(t, s[1].Precision.Value, 0.998)
 	assert.GreaterOrEqual(t, s[1].Recall.Value, 0.8)
 	assert.Less(t, s[3].Precision.Value, 0.9)
 }
 
 func TestRenamingChangesNoScore(t *testing.T) {
 	records := tracetest.Corpus(t, "t1-sample")
-	before := score(t, records)
+	before := score(t, records, "most-recent")
 	var names []string
 	rename := func(name string) string {
 		if !slices.Contains(names, name) {
@@ -68,5 +75,5 @@ func TestRenamingChangesNoScore(t *testing.T) {
 			c.Tool, c.Args = rename(c.Tool), args
 		}
 	}
-	assert.Equal(t, before, score(t, records))
+	assert.Equal(t, before, score(t, records, "most-recent"))
 }

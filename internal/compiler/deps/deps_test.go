@@ -97,6 +97,68 @@ func TestDescriptionIsAnOrigin(t *testing.T) {
 	}
 }
 
+func TestListedToolNameIsSuspected(t *testing.T) {
+	for name, c := range map[string]struct{ output, value, want string }{
+		"listed":         {`[{"name":"shop.refund"}]`, "shop.refund", "0~>1"},
+		"without an app": {`["refund"]`, "refund", "0~>1"},
+		"in prose":       {`"See shop.refund for more."`, "shop.refund", ""},
+		"as a key":       {`{"refund":3}`, "refund", ""},
+		"the app":        {`[{"name":"shop"}]`, "shop", ""},
+	} {
+		tr := tracetest.Parse(t, `{"tools":[{"name":"shop.refund"}],"events":[{"call":"list","output":`+c.output+`},
+			{"call":"help","args":{"name":"`+c.value+`"}}]}`)
+		assert.Equal(t, c.want, spell(new(Model).Links(tr)), name)
+	}
+}
+
+func TestRequestNamesTheProducer(t *testing.T) {
+	for request, want := range map[string]string{
+		"Get the forecast, get the fare, and mail Kim the forecast.": "0~>2",
+		"Get the forecast, get the fare, and mail Kim the fare.":     "1~>2",
+		"Mail Kim the forecast. First get it, and get the fare.":     "0~>2",
+		"Get the forecast, get the fare, and mail Kim.":              "1~>2",
+	} {
+		tr := tracetest.Parse(t, `{"tools":[
+			{"name":"a","output_schema":{"type":"object","properties":{"forecast":{"type":"string"}}}},
+			{"name":"b","output_schema":{"type":"object","properties":{"fare":{"type":"string"}}}}],
+			"events":[{"role":"user","text":"`+request+`"},{"call":"a"},{"call":"b"},
+			{"call":"mail","args":{"to":"Kim","body":{"$masked":"k"}}}]}`)
+		assert.Equal(t, want, spell(new(Model).Links(tr)), request)
+	}
+}
+
+func TestHowManyValuesAResultSupplies(t *testing.T) {
+	const id = `"stop_id":{"type":"string"}`
+	const nested = `{"type":"object","properties":{` + id + `}}`
+	for name, c := range map[string]struct{ properties, want string }{
+		"one field":     {id, "0~>2 1~>2"},
+		"a nested copy": {id + `,"links":` + nested, "0~>2 1~>2"},
+		"two siblings":  {`"first":` + nested + `,"last":` + nested, "1~>2"},
+	} {
+		tr := tracetest.Parse(t, `{"tools":[
+			{"name":"find","output_schema":{"type":"object","properties":{`+c.properties+`}}},
+			{"name":"route","input_schema":{"properties":{"from_stop_id":{},"to_stop_id":{}}}}],
+			"events":[{"call":"find"},{"call":"find"},
+			{"call":"route","args":{"from_stop_id":{"$masked":"p"},"to_stop_id":{"$masked":"q"}}}]}`)
+		assert.Equal(t, c.want, spell(new(Model).Links(tr)), name)
+	}
+}
+
+func TestOnlyAListIsSharedCheaply(t *testing.T) {
+	const item = `{"type":"object","properties":{"scan":{"type":"string"},"ok":{"type":"boolean"}}}`
+	const report = `{"type":"object","properties":{"patched_host_port_scan_report":{"type":"string"}}}`
+	for schema, want := range map[string]string{
+		item:                                    "0=>1 1~>2",
+		`{"type":"array","items":` + item + `}`: "0=>1 0~>2",
+	} {
+		tr := tracetest.Parse(t, `{"tools":[{"name":"a","output_schema":`+schema+`},
+			{"name":"b","input_schema":`+item+`,"output_schema":`+report+`},{"name":"c","input_schema":`+item+`}],
+			"events":[{"call":"a"},{"call":"b","args":{"scan":{"$masked":"p"}}},
+			{"call":"c","args":{"scan":{"$masked":"q"}}}]}`)
+		assert.Equal(t, want, spell(new(Model).Links(tr)), schema)
+	}
+}
+
 func TestCandidatesAreBounded(t *testing.T) {
 	var events []string
 	for i := range 1000 {
@@ -141,15 +203,17 @@ func TestAssignIsOptimal(t *testing.T) {
 			score := 6.0
 			for _, c := range rng.Perm(4)[:1+rng.IntN(4)] {
 				score -= 3 * rng.Float64()
-				ranked[i] = append(ranked[i], option{call: c, score: score})
+				ranked[i] = append(ranked[i], option{call: c, score: score, single: c%2 == 0})
 			}
 		}
 		total := func(calls []int) float64 {
 			sum := 0.0
 			for i, c := range calls {
-				sum += ranked[i][slices.IndexFunc(ranked[i], func(o option) bool { return o.call == c })].score
+				o := ranked[i][slices.IndexFunc(ranked[i], func(o option) bool { return o.call == c })]
 				if slices.Contains(calls[:i], c) {
-					sum -= sharePenalty
+					sum += o.sharedScore()
+				} else {
+					sum += o.score
 				}
 			}
 			return sum

@@ -24,7 +24,7 @@ func callName(c int) string { return "call " + strconv.Itoa(c) }
 
 // appendLinks attributes a value as a whole, or else the identifiers within it.
 func (l *ledger) appendLinks(links []trace.Link, u literalUse) []trace.Link {
-	if h := &l.histories[u.value]; len(h.sightings) > 0 || h.user || h.context {
+	if h := &l.histories[u.value]; len(h.sightings) > 0 || h.given() {
 		if link, ok := l.exclude(u.use, u.value); ok {
 			links = append(links, link)
 		}
@@ -58,6 +58,10 @@ func (l *ledger) exclude(u use, value int) (trace.Link, bool) {
 	if h.strength == faint && fit < fitNamed || h.strength == common && fit < fitField {
 		return trace.Link{}, false
 	}
+	// A tool's name was looked up only if an output listed it, as a field of its own.
+	if h.tool && (fit < fitField || best.key) {
+		return trace.Link{}, false
+	}
 
 	e := &trace.Evidence{
 		Arg: u.path.String(), Value: u.text, Path: outputPath(best.path),
@@ -81,6 +85,9 @@ func (l *ledger) exclude(u use, value int) (trace.Link, bool) {
 	switch {
 	case l.saidBefore(h.sightings[0].call, l.values[value]):
 		e.Rivals = append(e.Rivals, "the user's words or static context, in another spelling")
+	case h.tool:
+		e.Excluded = append(e.Excluded, fromUser)
+		e.Rivals = append(e.Rivals, "the list of tools")
 	case l.described(u, schema, value):
 		e.Excluded, e.Rivals = append(e.Excluded, fromUser), append(e.Rivals, "the tool's description")
 	default:

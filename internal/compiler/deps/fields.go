@@ -16,10 +16,14 @@ type field struct {
 	kind string
 	// name and about are the terms of its name and of its description.
 	name, about []string
-	// owner holds the terms that describe its tool.
-	owner []string
+	// tool holds the terms of its tool's name, and owner those of its description too.
+	tool, owner []string
 	// whole marks the result itself, and open a part that holds any number of values.
 	whole, open bool
+	// single marks a part that is one value: no list, and in none.
+	single bool
+	// copied marks a part that repeats another of the same result.
+	copied bool
 }
 
 const maxFields = 200
@@ -55,6 +59,7 @@ func outputFields(tool *trace.Tool) []field {
 		}
 		properties, _ := schema["properties"].(map[string]any)
 		f.open = f.kind == "array" || len(fields)+len(properties) > maxFields || len(properties) == 0 && (f.kind == "object" || f.kind == "")
+		f.single = !f.open && !slices.ContainsFunc(path, func(s jsonval.Step) bool { return s.InList })
 		fields = append(fields, f)
 		for _, name := range jsonval.Keys(properties) {
 			if part, ok := properties[name].(map[string]any); ok && len(fields) < maxFields {
@@ -63,7 +68,23 @@ func outputFields(tool *trace.Tool) []field {
 		}
 	}
 	add(nil, tool.OutputSchema)
+	name := termSet(tool.Name)
+	for i := range fields {
+		fields[i].tool = name
+		fields[i].copied = slices.ContainsFunc(fields, fields[i].repeats)
+	}
 	return fields
+}
+
+// repeats reports whether f is nested beside another field and has its name. A
+// one-word name says too little: id and owner.id are two values.
+func (f field) repeats(other field) bool {
+	if len(f.name) < 2 || !slices.Equal(f.name, other.name) {
+		return false
+	}
+	parent := other.path[:strings.LastIndex(other.path, ".")+1]
+	below, ok := strings.CutPrefix(f.path, parent)
+	return ok && strings.Contains(below, ".")
 }
 
 // capacity returns how many different values a result can supply.

@@ -31,6 +31,8 @@ type history struct {
 	strength strength
 	// These are set if the value appeared there before any output held it.
 	user, context, agent bool
+	// tool is set if the value names a tool.
+	tool bool
 	// relayed is set once the agent has told the user, and repeated once the
 	// user has said it after an output did.
 	relayed, repeated, retyped bool
@@ -41,6 +43,9 @@ type history struct {
 	// glimpses are the first calls that showed it in an error or within a longer code.
 	glimpses []int
 }
+
+// given reports whether the agent could have had the value without any call.
+func (h *history) given() bool { return h.user || h.context || h.tool }
 
 // maxSightings bounds the work for a value that thousands of outputs hold.
 const maxSightings = 8
@@ -85,7 +90,9 @@ func (m *Model) traceLiterals(t *trace.Trace, calls []*trace.Call) (links []trac
 		}
 		for _, u := range uses[c] {
 			links = l.appendLinks(links, u)
-			if h := &l.histories[u.value]; len(l.unrecorded) > 0 && len(h.sightings) == 0 && !h.user && !h.context && opaque(u.text) && !l.declared(l.schema(u.use), u.value) {
+			h := &l.histories[u.value]
+			unseen := len(l.unrecorded) > 0 && len(h.sightings) == 0 && !h.given()
+			if unseen && opaque(u.text) && !l.declared(l.schema(u.use), u.value) {
 				unexplained = append(unexplained, u.use)
 			}
 		}
@@ -137,14 +144,18 @@ func (l *ledger) intern(folded string) int {
 	return i
 }
 
-// noteToolNames counts the names of tools and apps as static context.
+// noteToolNames marks the values that name a tool. An app's name is static
+// context: it prefixes its tools' names, so no agent needs to look it up.
 func (l *ledger) noteToolNames() {
 	for i := range l.trace.Tools {
 		name := words.Fold(l.trace.Tools[i].Name)
-		app, action, _ := strings.Cut(name, ".")
-		for _, known := range [...]string{name, app, action} {
+		app, action, dotted := strings.Cut(name, ".")
+		if v, ok := l.index[app]; ok && dotted {
+			l.histories[v].context = true
+		}
+		for _, known := range [...]string{name, action} {
 			if v, ok := l.index[known]; ok {
-				l.histories[v].context = true
+				l.histories[v].tool = true
 			}
 		}
 	}

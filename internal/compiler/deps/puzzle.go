@@ -13,7 +13,11 @@ type puzzle struct {
 	trace *trace.Trace
 	calls []*trace.Call
 	// turn counts the user messages before each call.
-	turn   []int
+	turn []int
+	// messages are the user's, and requests those of them that were needed, by turn.
+	messages []string
+	requests map[int]request
+
 	tokens []token
 	fields map[string][]field
 }
@@ -71,14 +75,14 @@ func (m *Model) newPuzzle(t *trace.Trace, calls []*trace.Call, unexplained []use
 }
 
 func (p *puzzle) findCandidates() {
-	turn := 0
 	for _, e := range p.trace.Events {
 		if e.Call != nil {
-			p.turn = append(p.turn, turn)
+			p.turn = append(p.turn, len(p.messages))
 		} else if e.Role == trace.User {
-			turn++
+			p.messages = append(p.messages, e.Text)
 		}
 	}
+	p.requests = map[int]request{}
 	p.fields = map[string][]field{}
 	var far []int
 	passed := 0
@@ -100,6 +104,15 @@ func (p *puzzle) findCandidates() {
 			return p.calls[c].Failed() || k.literal && p.calls[c].HasOutput
 		})
 	}
+}
+
+// requestBefore returns the user's last message before call c, if there is one.
+func (p *puzzle) requestBefore(c int) request {
+	turn := p.turn[c]
+	if turn > 0 && p.requests[turn] == nil {
+		p.requests[turn] = newRequest(p.messages[turn-1])
+	}
+	return p.requests[turn]
 }
 
 // outputs returns the fields that call c may have returned.
