@@ -41,6 +41,8 @@ func (f *looFlags) checkEndToEnd(cmd *cobra.Command) error {
 		return usageError(cmd, errors.New("got --end-to-end with --world recorded, want a world that can be reset"))
 	case f.endToEnd.on && changed("resolver") && f.resolver == "recorded":
 		return usageError(cmd, fmt.Errorf("got --end-to-end with --resolver %s, want none or llm", f.resolver))
+	case f.endToEnd.on && f.resolver == "none" && f.model.Model != "":
+		return usageError(cmd, errors.New("got --resolver none with --model, want only one of them"))
 	}
 	return nil
 }
