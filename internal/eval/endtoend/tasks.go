@@ -137,6 +137,24 @@ func (r *run) expected(ctx context.Context, w world.World, script loo.Script) (a
 	return replay.Expected(ctx, w, calls)
 }
 
+// final returns the state that a run leaves. One with an answer key is graded as
+// a benchmark grades it, on all that it sent. Its failed calls are left out only
+// if that misses the wanted state, and the run is not marked wrong.
+func (r *run) final(ctx context.Context, w world.World, script loo.Script, want any) (any, error) {
+	if r.actions != nil {
+		var sent []trace.Call
+		for _, c := range r.Calls() {
+			sent = append(sent, trace.Call{Tool: c.Tool, Args: c.Args})
+		}
+		got, err := replay.Expected(ctx, w, script.Key(r.Trace, sent))
+		if err != nil || !succeeded(r.Trace) || jsonval.Equal(got, want) {
+			return got, err
+		}
+	}
+	calls, _ := script.Run(r.Trace)
+	return replay.Expected(ctx, w, calls)
+}
+
 // settle finds the expected state, and where each run leads.
 func (k *task) settle(ctx context.Context, w world.World, script loo.Script, initial any) error {
 	for _, r := range k.witnesses() {
@@ -152,8 +170,7 @@ func (k *task) settle(ctx context.Context, w world.World, script loo.Script, ini
 		return nil
 	}
 	for _, r := range k.runs {
-		calls, _ := script.Run(r.Trace)
-		got, err := replay.Expected(ctx, w, calls)
+		got, err := r.final(ctx, w, script, k.want)
 		if err != nil {
 			return err
 		}

@@ -79,3 +79,14 @@ func TestOnlyTheRunsLearntFromArePaidFor(t *testing.T) {
 	}
 	assert.Equal(t, paid(""), paid("a")+paid("z"))
 }
+
+func TestARunWithAKeyIsGradedOnAllThatItSent(t *testing.T) {
+	harmful := func(run string) int {
+		keyed := strings.Replace(run, "{", `{"actions": [{"call": "light", "args": {"lamp": "hall"}}], `, 1)
+		result, err := lightPorch(t, Options{World: newLamps}, keyed)
+		require.NoError(t, err)
+		return result.Agents[0].HarmfulAlone
+	}
+	assert.Equal(t, 1, harmful(keyless("a/1", "false", busyPorch)))
+	assert.Zero(t, harmful(keyless("a/1", "true", busyPorch, litHall)), "a right run's failed call did nothing")
+}
