@@ -33,5 +33,6 @@ func TestVersion2WorkflowOpensWhole(t *testing.T) {
 	result := run("run", filepath.Dir(file), "--world", "sandbox", "--format", "json", "--now", "2031-12-31T09:00:00",
 		"--log", filepath.Join(t.TempDir(), "log.jsonl"),
 		"--request", "Would you remind una.dunwick@example.com to call Al tomorrow")
-	keeps(t, []byte(`{"execution": {"status": "completed", "done": [{"args": {"title": "call Al", "due_date": "2032-01-01"}}]}}`), result)
+	keeps(t, []byte(`{"run": {"status": "completed", "done": [
+		{"args": {"title": "call Al", "due_date": "2032-01-01"}}]}}`), result)
 }
