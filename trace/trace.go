@@ -91,6 +91,8 @@ type Tool struct {
 	Succeeds string `json:"succeeds,omitempty"`
 	// Previews is a condition on output and args, under which a call changes nothing.
 	Previews string `json:"previews,omitempty"`
+	// Static is the scope, in the user's words, within which a read always gives one answer.
+	Static string `json:"static,omitempty"`
 }
 
 // Calls returns the calls in order. Edges are indexes into this list.

@@ -96,7 +96,7 @@ func toolsDigest(tools []trace.Tool) string {
 	h := sha256.New()
 	for _, t := range tools {
 		h.Write([]byte(jsonval.Key([]any{t.Name, string(t.Effect), t.InputSchema, t.OutputSchema})))
-		h.Write([]byte(t.Previews))
+		h.Write([]byte(t.Previews + t.Static))
 	}
 	return fmt.Sprintf("sha256:%x", h.Sum(nil))
 }

@@ -70,7 +70,8 @@ func TestOtherCorporaCompileOrRefuse(t *testing.T) {
 
 func TestSandbox(t *testing.T) {
 	testenv.Long(t)
-	outcomes := compileAll(t, prepare(t, generate(sandbox.Options{}), Options{}))
+	static := Options{Tools: []trace.Tool{{Name: "payments.get_currency", Static: "the sandbox"}}}
+	outcomes := compileAll(t, prepare(t, generate(sandbox.Options{}), static))
 	send := outcomes["payments_send_money"].Workflow
 	assert.Equal(t, []string{"vault.get_passwords", "payments.login", "contacts.login", "contacts.list_contacts", "payments.find_user", "payments.send_money"}, toolsOf(send))
 	assert.Equal(t, workflow.CopyEdge, send.Node("payments_send_money").Args["access_token"].Class)

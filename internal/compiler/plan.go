@@ -24,7 +24,7 @@ type Plan struct {
 
 	corpus     *Corpus
 	clustering *intents.Clustering
-	static     map[string]int
+	static     map[string]string
 	// openings are in order of task.
 	openings []opening
 }
@@ -125,33 +125,31 @@ func baseName(jobs []*intents.Job) string {
 	return name[:min(len(name), maxName)]
 }
 
-// staticLookups finds the reads that gave one answer in several tasks, with no
-// credential and nothing from the user to make it anybody's own.
-func staticLookups(runs []*denoise.Run) map[string]int {
-	first, tasks := map[string]*denoise.Step{}, map[string]map[string]bool{}
+// staticLookups returns the scope of each read that the user declares static,
+// unless the runs show otherwise: it must have had one answer, and no credential
+// or value of the user's to make it anybody's own.
+func staticLookups(runs []*denoise.Run) map[string]string {
+	first := map[string]*denoise.Step{}
+	scopes := map[string]string{}
 	for _, r := range runs {
 		for _, s := range r.Steps {
-			seen := first[s.Tool]
-			if seen == nil {
-				seen, first[s.Tool], tasks[s.Tool] = s, s, map[string]bool{}
+			if first[s.Tool] == nil {
+				first[s.Tool] = s
+				if s.Spec != nil {
+					scopes[s.Tool] = s.Spec.Static
+				}
 			}
-			if tasks[s.Tool] == nil {
+			if scopes[s.Tool] == "" {
 				continue
 			}
-			tasks[s.Tool][r.Task] = true
-			if s.Writes() || s.Guessed || len(s.Links) > 0 || len(s.Subjects()) < len(s.Args) || len(s.Args) > 0 && words.States(r.Said, s.Args) ||
-				!jsonval.Equal(s.Args, seen.Args) || !jsonval.Equal(s.Output, seen.Output) {
-				tasks[s.Tool] = nil
+			own := len(s.Links) > 0 || len(s.Subjects()) < len(s.Args) || len(s.Args) > 0 && words.States(r.Said, s.Args)
+			same := jsonval.Equal(s.Args, first[s.Tool].Args) && jsonval.Equal(s.Output, first[s.Tool].Output)
+			if s.Writes() || s.Guessed || own || !same {
+				scopes[s.Tool] = ""
 			}
 		}
 	}
-	static := map[string]int{}
-	for tool, set := range tasks {
-		if len(set) >= minShared {
-			static[tool] = len(set)
-		}
-	}
-	return static
+	return scopes
 }
 
 // minShared is the number of tasks that must share a value or a word before it

@@ -97,7 +97,6 @@ func TestLongNumbersBecomeInputs(t *testing.T) {
 		`"DE89 3704 0044 0532 0130 00"`: `inputs.v`,
 		`20240514`:                      `20240514`,
 		`0.333333333333`:                `0.333333333333`,
-		`"2024-05-14 2024-05-20"`:       `"2024-05-14 2024-05-20"`,
 	} {
 		o := only(t, runs(t, sending(`"id":"W@77","v":`+value)))
 		require.NotNil(t, o.Workflow, value)

@@ -30,6 +30,7 @@ func Tool(v any) (trace.Tool, error) {
 		Effect:       d.effect(),
 		Succeeds:     get[string](d, "succeeds"),
 		Previews:     get[string](d, "previews"),
+		Static:       get[string](d, "static"),
 	}
 	if err := CheckTest(t.Succeeds); t.Succeeds != "" && err != nil {
 		return trace.Tool{}, fmt.Errorf("succeeds: %w", err)

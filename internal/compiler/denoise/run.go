@@ -64,6 +64,9 @@ type Step struct {
 	// Heard is the length of Run.Said at the time of the call, and Turn the
 	// number of user messages.
 	Heard, Turn int
+	// Asked is the length of Run.Said before the user's latest reply to the agent,
+	// and 0 if they have only opened the conversation.
+	Asked int
 	// Links lead from earlier steps to this one.
 	Links []trace.Link
 	// Told lists the values of the output that the agent passed on to the user.
@@ -192,6 +195,9 @@ func (c Catalog) Describe(t *trace.Trace, called string) (string, *trace.Tool) {
 			if merged.Previews == "" {
 				merged.Previews = s.Previews
 			}
+			if merged.Static == "" {
+				merged.Static = s.Static
+			}
 			if merged.Effect == "" {
 				merged.Effect = s.Effect
 			}
@@ -208,6 +214,7 @@ func (c Catalog) Describe(t *trace.Trace, called string) (string, *trace.Tool) {
 func adds(other, spec *trace.Tool) bool {
 	return spec.Effect == "" && other.Effect != "" ||
 		spec.Previews == "" && other.Previews != "" ||
+		spec.Static == "" && other.Static != "" ||
 		spec.InputSchema == nil && other.InputSchema != nil
 }
 
@@ -215,10 +222,14 @@ func adds(other, spec *trace.Tool) bool {
 func Clean(t *trace.Trace, links []trace.Link, catalog Catalog) *Run {
 	r := &Run{Trace: t, Task: t.Task}
 	var said strings.Builder
-	turn := 0
+	var turn, spoken, asked int
 	for _, e := range t.Events {
 		if e.Call == nil {
+			if e.Role == trace.Assistant {
+				spoken = said.Len()
+			}
 			if e.Role == trace.User {
+				asked = spoken
 				if turn++; turn == 1 {
 					r.Opening = e.Text
 				}
@@ -227,6 +238,7 @@ func Clean(t *trace.Trace, links []trace.Link, catalog Catalog) *Run {
 			continue
 		}
 		s := &Step{Index: len(r.Calls), Args: e.Call.Args, Output: e.Call.Output, Heard: said.Len(), Turn: turn}
+		s.Asked = asked
 		s.Guessed, s.noise = !e.Call.HasOutput, e.Call.Failed()
 		s.Tool, s.Spec = catalog.Describe(t, e.Call.Tool)
 		s.preview = s.Writes() && toolio.IsPreview(s.Spec, e.Call)

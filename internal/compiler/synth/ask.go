@@ -110,7 +110,7 @@ func (b *builder) ask(t target) (term, error) {
 	case n.Type == "boolean":
 		n.Candidates = "[true, false]"
 	default:
-		var o offer
+		o := offer{term: term{class: workflow.Constant}}
 		if !t.coarse() || n.Type == "string" {
 			o = b.candidates(t)
 		}
@@ -220,6 +220,12 @@ var relativeDay = regexp.MustCompile(`(?i)\b(?:today|tonight|tomorrow|yesterday|
 
 // derivable reports whether a value has an origin, if not one that a list can offer.
 func derivable(c cell) bool {
+	if _, isList := c.value.([]any); isList {
+		return !slices.ContainsFunc(c.parts(), func(part any) bool {
+			c.value = part
+			return !c.said(part) && !derivable(c)
+		})
+	}
 	normal, _ := denoise.Normal(c.value)
 	text, _ := c.value.(string)
 	if _, ok := dates.In(c.heard(), text); ok || dated(text) && relativeDay.MatchString(c.heard()) {

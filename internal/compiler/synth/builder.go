@@ -25,6 +25,8 @@ type builder struct {
 	fetching []string
 	// unaided holds the questions that the user's words did not always answer.
 	unaided []string
+	// asked holds the writes before which the agent always sought consent.
+	asked []string
 }
 
 // A term is an expression with its provenance.

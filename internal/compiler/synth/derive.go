@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/expr"
@@ -138,13 +137,12 @@ func (b *builder) reformed(t target, v term) (term, bool) {
 	return term{}, false
 }
 
-// static replaces a look-up whose answer was the same for every task.
+// static replaces a look-up that the user declares static.
 func (b *builder) static(t target, s *site) (term, bool) {
-	v, isText := t.cells[0].value.(string)
-	// An address or an identifier, such as today's person on duty, moves on.
-	isText = isText && !strings.ContainsAny(v, "0123456789@")
-	tasks := b.opts.Static[s.tool]
-	if tasks == 0 || t.tasks() < tasksForGuess || !isText || t.distinct() > 1 || s.collections() > 0 || t.secret() || !b.public(v) || denoise.IsMasked(v) {
+	v := t.cells[0].value
+	scope := b.opts.Static[s.tool]
+	storable := !t.secret() && b.public(v) && !denoise.IsMasked(v) && !dated(v)
+	if scope == "" || !storable || t.distinct() > 1 || s.collections() > 0 {
 		return term{}, false
 	}
 	i := slices.IndexFunc(b.w.Static, func(c workflow.Static) bool { return c.From == s.String() })
@@ -154,8 +152,7 @@ func (b *builder) static(t target, s *site) (term, bool) {
 			return slices.ContainsFunc(b.w.Static, func(c workflow.Static) bool { return c.Name == name })
 		})
 		b.w.Static = append(slices.Clip(b.w.Static), workflow.Static{
-			Name: name, Expr: expr.Literal(v), From: s.String(),
-			Scope: fmt.Sprintf("the same in all %d tasks that looked it up", tasks),
+			Name: name, Expr: expr.Literal(v), From: s.String(), Scope: scope,
 		})
 		for _, r := range b.recordings {
 			r.Values.Static[name] = v

@@ -2,6 +2,7 @@ package synth
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -142,7 +143,21 @@ func (b *builder) given(t target) (term, bool) {
 	if t.distinct() > 1 || !t.coarse() && !words.States(t.cells[0].job.Run.Trace.Context, v) || t.all(typed) && !t.coarse() {
 		return term{}, false
 	}
+	// An id in the context says who is signed in, and the next run may be another's.
+	if text, _ := v.(string); !t.coarse() && t.enum() == nil && strings.ContainsAny(text, "0123456789@") {
+		return term{}, false
+	}
 	return b.constant(t)
+}
+
+// lookedUp reports whether most runs had a write's value from an output. That it
+// never varied may then only mean that they were all about one customer, or one day.
+func (b *builder) lookedUp(t target) bool {
+	return t.writes() && slices.ContainsFunc(b.locate(t, ownSpellings, false), func(s *site) bool {
+		// A flag or a small number is in many outputs by chance.
+		meant := !t.coarse() || words.Related(s.place.Name(), t.name()) && s.collections() == 0
+		return meant && 2*len(s.wants) > len(t.cells)
+	})
 }
 
 // constant holds across distinct tasks, and is neither a secret nor the user's.
@@ -154,7 +169,7 @@ func (b *builder) constant(t target) (term, bool) {
 	}
 	ok := t.distinct() == 1 && t.proven(tasksForGuess) && !t.secret() && b.public(v) && !denoise.IsMasked(v) && !t.set && !dated(v) && !b.overruled(t) &&
 		(2*len(said) < len(t.cells) || t.coarse() && len(said) < len(t.cells) || len(t.cells[0].parts()) == 0)
-	return term{cel: expr.Literal(v), class: workflow.Constant}, ok
+	return term{cel: expr.Literal(v), class: workflow.Constant}, ok && !b.lookedUp(t)
 }
 
 // overruled reports whether a stray job's user named another value for a write's argument.
@@ -172,12 +187,15 @@ func (b *builder) overruled(t target) bool {
 	})
 }
 
+// numeral finds what may be a date within a text.
+var numeral = regexp.MustCompile(`\d+[-./]\d+[-./]\d+|\d+ \pL+ \d{4}|\pL+ \d+, \d{4}`)
+
 // dated reports whether a value holds a date. Logs of one day agree on "today".
 func dated(v any) bool {
 	found := false
 	jsonval.Leaves(v, func(_ jsonval.Path, leaf any) {
 		text, _ := leaf.(string)
-		found = found || dates.Is(text)
+		found = found || dates.Is(text) || slices.ContainsFunc(numeral.FindAllString(text, -1), dates.Is)
 	})
 	return found
 }

@@ -84,8 +84,11 @@ func (b *builder) writes() error {
 		b.afterWrites(&n, t)
 		b.declare(t.cells[0].step)
 		id := b.add(n, target{})
+		if t.alwaysAsked() {
+			b.asked = append(b.asked, id)
+		}
 		out := workflow.Output{Name: id, Type: "array", Expr: id}
-		if !many {
+		if n.ForEach == "" && n.Pages == nil {
 			out.Type = t.outputType()
 		}
 		b.w.Outputs = append(b.w.Outputs, out)
@@ -251,22 +254,4 @@ func (b *builder) readsFirst() {
 		}
 	}
 	b.w.Nodes = append(early, late...)
-}
-
-// confirm puts a person before each irreversible call that rests on a model.
-func (b *builder) confirm() {
-	for i := 0; i < len(b.w.Nodes); i++ {
-		n := &b.w.Nodes[i]
-		if b.w.Effect(n) != trace.Irreversible ||
-			!slices.ContainsFunc(slices.Collect(maps.Keys(b.w.Ancestors(n))), func(id string) bool { return b.w.Node(id).Kind == workflow.LLMNode }) {
-			continue
-		}
-		human := workflow.Node{
-			ID:   freeName("confirm_"+n.ID, func(id string) bool { return b.w.Node(id) != nil }),
-			Kind: workflow.HumanNode, Confirms: n.ID, Question: "This cannot be undone, and rests on a model's choice. Go ahead?",
-		}
-		n.After = append(n.After, workflow.Order{Node: human.ID, Why: "approval"})
-		b.w.Nodes = slices.Insert(b.w.Nodes, i, human)
-		i++
-	}
 }

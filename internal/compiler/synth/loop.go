@@ -23,6 +23,10 @@ type fanOut struct {
 	anchors map[*recording][][]string
 }
 
+// A write that no more than one job in so many repeats, along no list, is made
+// once. Those few must not cost all the others their closed lists.
+const rareOneIn = 10
+
 // loop binds a fan-out of writes to the list that it walks. If no list explains
 // it, a model is asked for the calls.
 func (b *builder) loop(n *workflow.Node, whole target, goals map[*recording]intents.Goal) (err error) {
@@ -66,6 +70,11 @@ func (b *builder) loop(n *workflow.Node, whole target, goals map[*recording]inte
 		}
 	}
 
+	repeated, _ := whole.split(func(c cell) bool { return len(goals[c.recording]) > 1 })
+	if rareOneIn*len(repeated) <= len(whole.cells) {
+		n.Args, err = b.bind(whole)
+		return err
+	}
 	for _, name := range varying {
 		if a, ok := argument(whole, name); ok {
 			_, unexplained := a.split(func(c cell) bool { return c.said(c.value) })

@@ -162,6 +162,9 @@ func (s selection) byConstant(field string) (term, bool) {
 	if s.target.tasks() < tasksForRule || !s.public(constant) || !s.every(field, func(_ cell, v any) bool { return jsonval.Equal(v, constant) }) {
 		return term{}, false
 	}
+	if dated(constant) || !s.isCategory(constant) && s.elements() < tasksForRule {
+		return term{}, false
+	}
 	filtered := s.filter(expr.Field(element, field) + " == " + expr.Literal(constant))
 	if !s.thins(filtered) {
 		return term{}, false
@@ -175,4 +178,15 @@ func (s selection) byConstant(field string) (term, bool) {
 	// A loop is checked against every write, so there a status may select too.
 	walked := s.target.walked && s.isCategory(constant)
 	return filtered, (flag || walked) && s.target.tasks() >= tasksForCoarse
+}
+
+// elements counts the distinct values that the wanted elements gave. Tasks that
+// all want the same one agree on each of its fields, which shows nothing.
+func (s selection) elements() int {
+	seen := map[string]bool{}
+	for _, w := range s.site.wants {
+		along := w.hits[0].place.Along
+		seen[jsonval.Key(along[len(along)-1])] = true
+	}
+	return len(seen)
 }

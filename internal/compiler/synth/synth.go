@@ -17,8 +17,8 @@ import (
 
 // Options carry what is known from outside the intent.
 type Options struct {
-	// Static counts, for each look-up whose answer never varied, the tasks that made it.
-	Static map[string]int
+	// Static has the scope of each look-up that is declared static, and never varied.
+	Static map[string]string
 	// Separators must hold before the first write.
 	Separators []Separator
 	// Strays are jobs of other clusters that may be of this intent all the same.

@@ -159,8 +159,12 @@ func (t target) kind() string {
 // enum returns the values that the schema allows for the argument or its elements.
 func (t target) enum() []any {
 	schema := t.schema()
-	if items, ok := schema["items"].(map[string]any); ok {
-		schema = items
+	if schema["items"] != nil {
+		var path jsonval.Path
+		for _, key := range t.arg {
+			path = append(path, jsonval.Step{Key: key})
+		}
+		schema = jsonval.SchemaAt(t.cells[0].step.Spec.InputSchema, append(path, jsonval.Step{InList: true}))
 	}
 	enum, _ := schema["enum"].([]any)
 	return enum

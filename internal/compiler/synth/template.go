@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/dates"
 	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/workflow"
 )
@@ -28,7 +29,7 @@ func (b *builder) template(t target) (term, bool) {
 		return term{}, false
 	}
 	// The year and month that some logs share are no fixed text.
-	if dated(t.cells[0].value) && fixed[0] != "" {
+	if dates.Is(t.cells[0].value.(string)) && fixed[0] != "" || dated(strings.Join(fixed, "\n")) {
 		return term{}, false
 	}
 	quoted := make([]string, len(fixed))

@@ -8,6 +8,7 @@ import (
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/text/words"
+	"github.com/tracebench/tracebench/internal/workflow"
 )
 
 // likely offers, for a number that users choose, what agents passed when they
@@ -18,7 +19,7 @@ func (b *builder) likely(t target, found offer) (offer, bool) {
 		return offer{}, false
 	}
 	if usual := b.usual(t, unsaid); usual != "" && t.only(unsaid).distinct() == 1 {
-		return offer{term: term{cel: usual}}, true
+		return offer{term: term{cel: usual, class: workflow.Constant}}, true
 	}
 	for _, rule := range []func(target) (term, bool){b.derived, b.arithmetic} {
 		if v, ok := b.attempt(func() (term, bool) { return rule(t.only(unsaid)) }); ok {
