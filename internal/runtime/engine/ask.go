@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/internal/workflow"
@@ -104,29 +103,6 @@ func (s *step) context(f workflow.Frame) (map[string]any, error) {
 		values[id] = v
 	}
 	return values, nil
-}
-
-func (r *State) ask(s *step, p *pass) *Escalation {
-	candidates, err := s.job.state.Candidates(s.Node, p.frame)
-	if err != nil {
-		return s.fail(err)
-	}
-	if candidates != nil && len(candidates) == 0 && !s.OrStated && !s.Optional {
-		return s.fail(fmt.Errorf("no candidates: %w", expr.ErrEmpty))
-	}
-	values, err := s.context(p.frame)
-	if err != nil {
-		return s.fail(err)
-	}
-	// The masks are the question's own, so the log's are numbered by the log alone.
-	mask := secret.Masker{}
-	q := &Question{Node: s.Node, Context: r.secrets.Object(values, mask.Hide)}
-	if candidates != nil {
-		q.Candidates = r.secrets.Value(candidates, mask.Hide).([]any)
-	}
-	p.candidates = candidates
-	r.next = &Step{ID: p.id, Job: s.job.index, Question: q}
-	return nil
 }
 
 func (r *State) takeAnswer(s *step, p *pass, q *Question, result Result) *Escalation {

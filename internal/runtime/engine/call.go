@@ -15,10 +15,18 @@ import (
 // One that fails cancels no other, or the log would depend on which was quicker.
 func (r *State) read() (stop *Escalation) {
 	var calls []Call
+	var askers []*job
 	for _, t := range r.tasks {
 		for _, p := range t.passes {
-			if !p.done {
-				calls = append(calls, Call{p.id, t.Tool, p.args, false})
+			r.recall(t.step, p)
+			if p.done {
+				continue
+			}
+			call := Call{p.id, t.Tool, p.args, false}
+			// Another job's call will serve this one too.
+			if i := slices.IndexFunc(calls, call.same); i < 0 || askers[i] == t.job {
+				calls = append(calls, call)
+				askers = append(askers, t.job)
 			}
 		}
 	}
@@ -37,6 +45,27 @@ func (r *State) read() (stop *Escalation) {
 	return stop
 }
 
+func (c Call) same(o Call) bool { return c.Tool == o.Tool && jsonval.Equal(c.Args, o.Args) }
+
+// A reading is a read's output, which stands until the next write.
+type reading struct {
+	Call
+	job    *job
+	output any
+}
+
+// recall gives a pass the outputs that another job has had for its calls.
+func (r *State) recall(s *step, p *pass) {
+	for !p.done {
+		call := Call{Tool: s.Tool, Args: p.args}
+		i := slices.IndexFunc(r.readings, func(e reading) bool { return e.job != s.job && e.same(call) })
+		if i < 0 || toolio.Failure(s.tool.Succeeds, p.args, r.readings[i].output) != "" {
+			return
+		}
+		p.take(r.readings[i].output)
+	}
+}
+
 // takeOutput gives a pass the result of its call.
 func (r *State) takeOutput(s *step, p *pass, result Result) {
 	if result.Failure == NotTried || result.Failure == NeverRecorded {
@@ -53,6 +82,9 @@ func (r *State) takeOutput(s *step, p *pass, result Result) {
 		}
 		r.log(trace.Event{Call: c})
 		r.sent = append(r.sent, s.write(c.Args, status))
+		r.readings = nil
+	} else if stop == nil && len(r.jobs) > 1 {
+		r.readings = append(r.readings, reading{Call{Tool: c.Tool, Args: c.Args}, s.job, c.Output})
 	}
 	if stop == nil {
 		p.take(c.Output)

@@ -62,15 +62,6 @@ type Call struct {
 	Writes bool
 }
 
-// A Question is one pass of an LLM node. Secrets in it are masked.
-type Question struct {
-	Node *workflow.Node
-	// Candidates is nil if the question is open.
-	Candidates []any
-	// Context holds the values of Node.Context by id, and in a loop "item".
-	Context map[string]any
-}
-
 // An Approval is one pass of a HUMAN node. Secrets in it are withheld.
 type Approval struct {
 	Workflow string
@@ -103,9 +94,11 @@ type State struct {
 	jobs []*job
 	// steps holds every job's nodes, in job and file order.
 	steps []*step
-	// tasks are the nodes under way: several reads, or one node of another kind.
+	// tasks are the nodes under way: several reads, a round of questions, or one other node.
 	tasks   []task
 	refresh *refresh
+	// readings let the jobs share their reads.
+	readings []reading
 	// next is nil only while the engine is moving.
 	next   *Step
 	lastID int
@@ -214,13 +207,16 @@ func (r *State) advance() *Escalation {
 	if reads := r.readable(); len(reads) > 0 {
 		return r.begin(reads...)
 	}
-	if s := r.first((*step).inTurn, workflow.LLMNode); s != nil {
-		return r.begin(s)
+	if round := r.round((*step).inTurn); round != nil {
+		return r.begin(round...)
 	}
 	// These change nothing and see only values, so they need not wait for a
 	// write that they merely follow.
-	if s := r.first((*step).computable, workflow.TransformNode, workflow.DecisionNode, workflow.LLMNode); s != nil {
+	if s := r.first((*step).computable, workflow.TransformNode, workflow.DecisionNode); s != nil {
 		return r.begin(s)
+	}
+	if round := r.round((*step).computable); round != nil {
+		return r.begin(round...)
 	}
 	if moved, stop := r.lookAhead(); moved || stop != nil {
 		return stop
@@ -268,7 +264,12 @@ func (r *State) proceed() *Escalation {
 	if t := r.tasks[0]; t.Kind == workflow.ToolNode && !t.writes {
 		stop = r.read()
 	} else {
-		stop = r.oneByOne(t)
+		for _, t := range r.tasks {
+			stop = r.oneByOne(t)
+			if stop != nil || r.next != nil {
+				break
+			}
+		}
 	}
 	if r.next != nil {
 		return nil

@@ -20,8 +20,9 @@ type pass struct {
 	err        error
 
 	// Only a run uses these.
-	calls []*trace.Call
-	stop  *Escalation
+	calls    []*trace.Call
+	stop     *Escalation
+	question *Question
 }
 
 // open returns a pass for each of a node's frames. Those that are not due are done.

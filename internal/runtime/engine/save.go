@@ -15,7 +15,7 @@ import (
 
 // version must rise with any change to the order or the ids of a run's steps,
 // since a state is read back by applying its results again.
-const version = 1
+const version = 2
 
 type savedState struct {
 	Version int           `json:"version"`

@@ -98,8 +98,8 @@ func TestAStateHoldsExactNumbersAndNoSecretInput(t *testing.T) {
 	none := func(int, string) any { return nil }
 	_, err := engine.Restore(last, none)
 	require.ErrorContains(t, err, "secret input code")
-	_, err = engine.Restore(bytes.Replace(last, []byte(`"version":1`), []byte(`"version":2`), 1), none)
-	require.ErrorContains(t, err, "version 2")
+	_, err = engine.Restore(bytes.Replace(last, []byte(`"version":2`), []byte(`"version":3`), 1), none)
+	require.ErrorContains(t, err, "version 3")
 }
 
 func TestARunStopsAtWhatWasNeverRecorded(t *testing.T) {
