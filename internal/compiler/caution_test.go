@@ -113,3 +113,21 @@ func TestARareRepeatKeepsTheListsClosed(t *testing.T) {
 	}
 	assert.Equal(t, "the_list", declared(t, traces).Node("parts").Candidates)
 }
+
+func TestAnOpenQuestionIsShownTheValuesThatAgentsCameUpWith(t *testing.T) {
+	w := declared(t, runs(t, func(i int) string {
+		limit := []int{-1000, -1000, -1000, 9000, 9000, 9000, 4711, 4711}[i]
+		return fmt.Sprintf(`{"role":"user","text":"Book me a room"},{"call":"get","args":{"limit":%d},"output":{"room":"R@01"}},
+			{"call":"set","args":{"room":"R@01"},"output":"done"}`, limit)
+	}))
+	assert.Equal(t, []string{"usual_limit"}, w.Node("limit").Context)
+	assert.Equal(t, "[-1000, 9000]", w.Node("usual_limit").Expr)
+}
+
+func TestASmallNumberInAnOutputByChanceAddsNoRead(t *testing.T) {
+	w := declared(t, runs(t, func(i int) string {
+		return fmt.Sprintf(`{"role":"user","text":"Book R@01"},{"call":"get","args":{},"output":{"unread":0}},
+			{"call":"set","args":{"room":"R@01","pets":%d},"output":"done"}`, i/4)
+	}))
+	assert.Equal(t, []string{"set"}, toolsOf(w))
+}

@@ -48,7 +48,7 @@ func answer(j *intents.Job, s *workflow.Source, optional bool) (any, bool) {
 	case len(calls) == 0 || s.Nth > len(calls):
 		return nil, false
 	}
-	call := nth(calls, s.Nth)
+	call := nth(j, calls, s.Nth)
 	var v any = call.Args
 	for _, key := range s.Arg {
 		if list, _ := v.([]any); len(list) == 1 {
@@ -131,12 +131,36 @@ func callsOf(j *intents.Job, tool string) []*denoise.Step {
 	return calls
 }
 
-// nth counts from 1, and takes 0 for the last.
-func nth(calls []*denoise.Step, n int) *denoise.Step {
-	if n == 0 {
-		n = len(calls)
+// nth counts from 1. For 0 it takes the last, or of several searches the last
+// of those that found the most of what the job went on to write.
+func nth(j *intents.Job, calls []*denoise.Step, n int) *denoise.Step {
+	if n > 0 {
+		return calls[n-1]
 	}
-	return calls[n-1]
+	best := calls[len(calls)-1]
+	if best.Writes() {
+		return best
+	}
+	for _, call := range slices.Backward(calls[:len(calls)-1]) {
+		if fed(j, call) > fed(j, best) {
+			best = call
+		}
+	}
+	return best
+}
+
+// fed counts the ids in a job's writes that a read's output has.
+func fed(j *intents.Job, read *denoise.Step) (count int) {
+	for _, goal := range j.Goals {
+		for _, part := range (cell{value: goal[0].Args}).parts() {
+			text, _ := part.(string)
+			normal, _ := denoise.Normal(text)
+			if read.Index < goal[0].Index && !denoise.IsCategory(text) && len(read.Find(normal)) > 0 {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 func pickArgs(s *denoise.Step, names []string) map[string]any {

@@ -63,7 +63,7 @@ func (b *builder) candidates(t target) offer {
 		} else if i < 0 && t.writes() && !words.Related(t.name(), "id") {
 			// Where a thing is described in several places, the user may mean any.
 			i = slices.IndexFunc(sites, func(s *site) bool {
-				return s.place.Name() == t.name() && !slices.Contains(tools, s.tool) && slices.ContainsFunc(b.w.Nodes, func(n workflow.Node) bool { return n.Tool == s.tool })
+				return s.place.Name() == t.name() && !slices.Contains(tools, s.tool) && b.reads(s.tool)
 			})
 		}
 		if i < 0 {
@@ -71,6 +71,9 @@ func (b *builder) candidates(t target) offer {
 		}
 		s, whole := sites[i], complete(sites[i])
 		sites = slices.Delete(sites, i, i+1)
+		if !b.reads(s.tool) && rareOneIn*gain(s) < len(t.cells) {
+			continue
+		}
 		v, ok := b.attempt(func() (term, bool) { return b.follow(t, s) })
 		if !ok {
 			continue
@@ -123,8 +126,9 @@ func (b *builder) ask(t target) (term, error) {
 			}
 		}
 		unstated := slices.DeleteFunc(slices.Clone(o.missing), func(c cell) bool { return c.said(c.value) })
-		if usual := b.usual(t, unstated); usual != "" {
-			o.cel, unstated = strings.TrimPrefix(o.cel+" + "+usual, " + "), nil
+		if usual := b.usual(t, unstated); usual != nil && t.writes() && t.flat() {
+			o.cel = strings.TrimPrefix(o.cel+" + "+expr.Literal(usual), " + ")
+			unstated = slices.DeleteFunc(unstated, func(c cell) bool { return includes(usual, c.value) })
 		}
 		if err := supportable(t, unstated); err != nil {
 			return term{}, err
@@ -138,15 +142,38 @@ func (b *builder) ask(t target) (term, error) {
 		} else {
 			verb = "What"
 		}
+		n.Context = b.alsoHeld(t, n.Context)
 	}
 	n.Question = strings.TrimSpace(fmt.Sprintf("%s %s does the user want for %s? %s", verb, t.name(), t.tool(), b.describe(t)))
-	if v.cel = b.add(n, target{}); t.guard == "" {
+	unaided := len(n.Context) == 0 && len(t.named().cells) < len(t.cells)
+	if n.Candidates == "" {
+		n.Context = append(n.Context, b.hint(t)...)
+	}
+	v.cel = b.add(n, target{})
+	if t.guard == "" {
 		b.learn(v)
 	}
-	if t.writes() && len(n.Context) == 0 && len(t.named().cells) < len(t.cells) {
+	if unaided {
 		b.unaided = append(b.unaided, v.cel)
 	}
 	return v, nil
+}
+
+// alsoHeld adds to a question's context the other reads that mostly had its
+// answer. The user may name it by where it stands there, as "the one I paid with".
+func (b *builder) alsoHeld(t target, shown []string) []string {
+	for _, s := range b.locate(t, ownSpellings, false) {
+		if len(shown) == 0 || 2*len(s.wants) < len(t.cells) {
+			break
+		}
+		for i := range b.w.Nodes {
+			n := &b.w.Nodes[i]
+			if n.Tool == s.tool && b.w.Effect(n) == trace.Read && !slices.Contains(shown, n.ID) {
+				shown = append(shown, n.ID)
+			}
+		}
+	}
+	return shown
 }
 
 // inform shows the workflow's reads to the questions that agents answered from
@@ -236,6 +263,9 @@ func derivable(c cell) bool {
 	})
 }
 
+// A look at every candidate costs a call for each, so one run in so many must have needed it.
+const browsedOneIn = 4
+
 // browse adds the read with which agents looked at several candidates before
 // they chose one. A model needs the same view.
 func (b *builder) browse(t target, list term) []string {
@@ -257,7 +287,7 @@ func (b *builder) browse(t target, list term) []string {
 	}
 	for _, u := range slices.SortedFunc(maps.Keys(looks), func(a, b use) int { return strings.Compare(a.tool+" "+a.arg, b.tool+" "+b.arg) }) {
 		calls := looks[u]
-		if calls.tasks() < tasksForRule || t.guard != "" {
+		if calls.tasks() < tasksForRule || browsedOneIn*len(calls.cells) < len(t.cells) || t.guard != "" || t.coarse() {
 			continue
 		}
 		if v, ok := b.attempt(func() (term, bool) {

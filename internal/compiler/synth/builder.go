@@ -84,7 +84,9 @@ func freeName(hint string, taken func(string) bool) string {
 // element is the variable of the comprehensions that the compiler writes.
 const element = "x"
 
-var variables = []string{workflow.InputsVar, workflow.StaticVar, workflow.ItemVar, workflow.PageVar, workflow.CursorVar, element}
+var variables = []string{
+	workflow.InputsVar, workflow.StaticVar, workflow.ItemVar, workflow.PageVar, workflow.CursorVar, workflow.NowVar, element,
+}
 
 // add names a node after its ID, which is a hint, and plays it. If it uses the
 // item of t's loop, it joins that loop.
@@ -133,6 +135,10 @@ func (b *builder) name(hint string, v term, t target) term {
 		}
 	}
 	return v.with(b.add(workflow.Node{ID: hint, Kind: workflow.TransformNode, When: t.guard, Expr: v.cel}, t))
+}
+
+func (b *builder) reads(tool string) bool {
+	return slices.ContainsFunc(b.w.Nodes, func(n workflow.Node) bool { return n.Tool == tool })
 }
 
 // learn makes a term available to later arguments.

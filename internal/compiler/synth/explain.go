@@ -68,7 +68,7 @@ func (b *builder) urgency(t target) [3]int {
 	switch sites := b.locate(t, ownSpellings, false); {
 	case t.secret():
 		stage = 0
-	case t.all(typed):
+	case t.nearlyAlwaysSupplied():
 		stage = 1
 	case len(sites) > 0 && 2*len(sites[0].wants) >= len(t.cells):
 		stage, when = 2, sites[0].rank(t)[1]*100/len(sites[0].wants)
@@ -155,7 +155,7 @@ func (b *builder) given(t target) (term, bool) {
 func (b *builder) lookedUp(t target) bool {
 	return t.writes() && slices.ContainsFunc(b.locate(t, ownSpellings, false), func(s *site) bool {
 		// A flag or a small number is in many outputs by chance.
-		meant := !t.coarse() || words.Related(s.place.Name(), t.name()) && s.collections() == 0
+		meant := !t.coarse() || s.namedLike(t) && s.collections() == 0
 		return meant && 2*len(s.wants) > len(t.cells)
 	})
 }
@@ -211,6 +211,12 @@ func (b *builder) repeated(t target) (term, bool) {
 			return b.supported(k, t), true
 		}
 	}
+	// A read goes the usual way, though the odd run looked at something else too.
+	for _, k := range b.known {
+		if !t.writes() && !t.set && k.class == workflow.UserInput && t.nearlyHolds(k.cel) {
+			return k, true
+		}
+	}
 	return term{}, false
 }
 
@@ -246,12 +252,22 @@ func typed(c cell) bool {
 	})
 }
 
+// supplied reports whether the user or the context gave a cell's value.
+func (t target) supplied(c cell) bool {
+	return typed(c) || len(c.parts()) > 0 && words.States(c.job.Run.Trace.Context, c.value) && !t.coarse()
+}
+
+func (t target) nearlyAlwaysSupplied() bool {
+	_, rest := t.split(t.supplied)
+	return rareOneIn*len(rest) <= len(t.cells)
+}
+
 // stated is a value that the user, or the context, always gives.
 func (b *builder) stated(t target) (term, bool) {
 	if !t.steady() || t.set {
 		return term{}, false
 	}
-	if t.all(func(c cell) bool { return typed(c) || !t.coarse() && words.States(c.job.Run.Trace.Context, c.value) }) {
+	if t.all(t.supplied) {
 		return b.recased(t, b.input(t, t.source())), true
 	}
 	text, _ := t.cells[0].value.(string)
@@ -279,7 +295,7 @@ func (b *builder) mostlyStated(t target) (term, bool) {
 	_, divisible := t.fields()
 	whole := !divisible || t.optional
 	ok := (t.secret() || whole && !b.public(t.cells[0].value)) && !denoise.IsMasked(t.cells[0].value) ||
-		5*len(said) >= 4*len(t.cells) && !t.writes()
+		5*len(said) >= 4*len(t.cells) && !t.writes() || t.nearlyAlwaysSupplied() && words.Related(t.name(), "id")
 	if !ok || !t.steady() || t.set {
 		return term{}, false
 	}

@@ -31,9 +31,10 @@ func (b *builder) fetch(t target, s *site) (term, bool) {
 }
 
 // supplies reports whether a node's calls hold the site's values, wherever the
-// recording shows what the node would call.
+// recording shows what the node would call. A rare exception is left to the
+// final check, which does not count such a job as support if it matters.
 func supplies(n *workflow.Node, t target, s *site) bool {
-	seen := 0
+	var seen, missed int
 	for _, w := range s.wants {
 		found := false
 		for frame, steps := range w.cell.calls[n.ID] {
@@ -44,10 +45,10 @@ func supplies(n *workflow.Node, t target, s *site) bool {
 		if found {
 			seen++
 		} else if !w.cell.Unseen[n.ID] || len(w.cell.calls[n.ID]) > 0 {
-			return false
+			missed++
 		}
 	}
-	return 2*seen >= len(s.wants)
+	return 2*seen >= len(s.wants) && rareOneIn*missed < len(s.wants)
 }
 
 func (b *builder) output(n *workflow.Node, t target, s *site) term {
@@ -102,7 +103,7 @@ func (b *builder) read(t target, s *site) (id string, ok bool) {
 		}
 		last := len(groups) - 1
 		if !slices.ContainsFunc(w.hits, func(h hit) bool { return slices.Contains(groups[last], h.step) }) {
-			step := w.hits[len(w.hits)-1].step
+			step := w.producer()
 			if groups[last] = append(groups[last], step); len(groups[last]) == 1 || step.Index > calls.cells[last].step.Index {
 				calls.cells[last].step = step
 			}
@@ -148,6 +149,18 @@ func (b *builder) read(t target, s *site) (id string, ok bool) {
 	b.afterWrites(&n, calls)
 	b.declare(calls.cells[0].step)
 	return b.add(n, t), true
+}
+
+// producer returns the latest call that had a value, preferring one about the
+// same thing as the call that took it: another record may hold it by chance.
+func (w want) producer() *denoise.Step {
+	about := w.cell.step.Subjects()
+	for _, h := range slices.Backward(w.hits) {
+		if slices.ContainsFunc(h.step.Subjects(), func(subject string) bool { return slices.Contains(about, subject) }) {
+			return h.step
+		}
+	}
+	return w.hits[len(w.hits)-1].step
 }
 
 // readArgument binds one argument of a read. Reading too much does no harm, so

@@ -230,7 +230,7 @@ func (b *builder) keep() {
 				return s.Writes() || s.Label != rule.label && (rule.label == denoise.Unknown || s.Label != denoise.Essential || !s.Guessed)
 			})
 		}) {
-			if slices.ContainsFunc(b.w.Nodes, func(n workflow.Node) bool { return n.Tool == s.tool }) {
+			if b.reads(s.tool) {
 				continue
 			}
 			if _, ok := b.fetch(s.target(), s); ok {

@@ -23,8 +23,8 @@ type fanOut struct {
 	anchors map[*recording][][]string
 }
 
-// A write that no more than one job in so many repeats, along no list, is made
-// once. Those few must not cost all the others their closed lists.
+// What only one job in so many does, such as a further read or a repeat along no
+// list, is left to the agent. Those few must not cost all the others.
 const rareOneIn = 10
 
 // loop binds a fan-out of writes to the list that it walks. If no list explains

@@ -98,6 +98,9 @@ func (b *builder) locate(t target, spell spellings, toElement bool) []*site {
 	sites = slices.DeleteFunc(sites, func(s *site) bool {
 		return s.wants[0].hits[0].step.Guessed && s.evidence().Hard == 0 && !(t.secret() && s.soleLogin())
 	})
+	if !toElement && t.kind() != "array" && t.kind() != "object" {
+		sites = slices.DeleteFunc(sites, t.byChance)
+	}
 	ranks := map[*site][4]int{}
 	for _, s := range sites {
 		ranks[s] = s.rank(t)
@@ -138,10 +141,30 @@ func (s *site) rank(t target) [4]int {
 	for _, w := range s.wants {
 		first += w.hits[0].step.Index
 	}
-	if !s.place.Key && words.Related(s.place.Name(), t.name()) {
+	if s.namedLike(t) {
 		unrelated = 0
 	}
 	return [4]int{-len(s.wants), first, unrelated, len(s.place.Hops)}
+}
+
+// namedLike reports whether the site's field has the argument's name, or a part of it.
+func (s *site) namedLike(t target) bool {
+	return !s.place.Key && words.Related(s.place.Name(), t.name())
+}
+
+// byChance reports whether a site may hold a flag or a small number by luck, as
+// most outputs do. It must have the argument's name, or follow a value that varies.
+func (t target) byChance(s *site) bool {
+	if !t.only(s.target().cells).coarse() {
+		return false
+	}
+	field := words.Terms(s.place.Name())
+	arg := words.Terms(t.name())
+	within := func(part, whole []string) bool {
+		return !slices.ContainsFunc(part, func(term string) bool { return !slices.Contains(whole, term) })
+	}
+	named := s.namedLike(t) && (within(field, arg) || within(arg, field))
+	return !named && (t.distinct() == 1 || len(s.wants) < len(t.cells))
 }
 
 // covers reports whether the site holds every part of the target's i-th cell.

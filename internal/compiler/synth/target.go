@@ -214,6 +214,11 @@ func (t target) holds(source string) bool {
 	return 2*seen >= len(t.cells)
 }
 
+func (t target) nearlyHolds(source string) bool {
+	_, rest := t.split(func(c cell) bool { return t.only([]cell{c}).holds(source) })
+	return rareOneIn*len(rest) <= len(t.cells)
+}
+
 func (t target) equal(got, want any) bool {
 	if !t.set {
 		return jsonval.Equal(got, want)
@@ -235,7 +240,7 @@ func (t target) source() *workflow.Source {
 	for n := range 4 {
 		pass, _ := t.split(func(c cell) bool {
 			calls := callsOf(c.job, t.tool())
-			return n <= len(calls) && len(calls) > 0 && jsonval.Equal(nth(calls, n).Args[t.arg[0]], c.step.Args[t.arg[0]])
+			return n <= len(calls) && len(calls) > 0 && jsonval.Equal(nth(c.job, calls, n).Args[t.arg[0]], c.step.Args[t.arg[0]])
 		})
 		if len(pass) > most {
 			best, most = n, len(pass)

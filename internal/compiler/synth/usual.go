@@ -18,8 +18,8 @@ func (b *builder) likely(t target, found offer) (offer, bool) {
 	if !t.chosen() || t.kind() == "string" || t.optional || found.cel != "" || len(unsaid) == 0 {
 		return offer{}, false
 	}
-	if usual := b.usual(t, unsaid); usual != "" && t.only(unsaid).distinct() == 1 {
-		return offer{term: term{cel: usual, class: workflow.Constant}}, true
+	if usual := b.usual(t, unsaid); usual != nil && t.only(unsaid).distinct() == 1 {
+		return offer{term: term{cel: expr.Literal(usual), class: workflow.Constant}}, true
 	}
 	for _, rule := range []func(target) (term, bool){b.derived, b.arithmetic} {
 		if v, ok := b.attempt(func() (term, bool) { return rule(t.only(unsaid)) }); ok {
@@ -29,11 +29,11 @@ func (b *builder) likely(t target, found offer) (offer, bool) {
 	return offer{}, false
 }
 
-// usual lists what agents passed to a write when neither the user nor an output
-// gave a value, if several tasks share each of those values.
-func (b *builder) usual(t target, unstated []cell) string {
-	if !t.writes() || !t.flat() || t.kind() == "array" || t.secret() || words.Related(t.name(), "id") {
-		return ""
+// usual lists what agents passed when neither the user nor an output gave a
+// value. It leaves out those of few tasks, which may be somebody's own.
+func (b *builder) usual(t target, unstated []cell) []any {
+	if t.kind() == "array" || t.kind() == "object" || t.secret() || words.Related(t.name(), "id") {
+		return nil
 	}
 	uses := map[string]any{}
 	for _, c := range unstated {
@@ -43,13 +43,23 @@ func (b *builder) usual(t target, unstated []cell) string {
 	for _, key := range slices.Sorted(maps.Keys(uses)) {
 		v := uses[key]
 		same, _ := t.split(func(c cell) bool { return jsonval.Equal(c.value, v) })
-		if t.only(same).tasks() < tasksForGuess || !b.public(v) || denoise.IsMasked(v) || dated(v) {
-			return ""
+		if t.only(same).tasks() >= tasksForGuess && b.public(v) && !denoise.IsMasked(v) && !dated(v) {
+			values = append(values, v)
 		}
-		values = append(values, v)
 	}
+	return values
+}
+
+// hint shows an open question the values that agents came up with by themselves,
+// such as the -1 that stands for no limit. A model could not guess those.
+func (b *builder) hint(t target) []string {
+	_, unsaid := t.split(func(c cell) bool {
+		// What an output had may be one customer's, unless it is short enough to be there by chance.
+		return len(c.parts()) > 0 && (c.said(c.value) || derivable(c) && !t.only([]cell{c}).coarse())
+	})
+	values := b.usual(t, unsaid)
 	if values == nil {
-		return ""
+		return nil
 	}
-	return expr.Literal(values)
+	return []string{b.name("usual_"+t.name(), term{cel: expr.Literal(values)}, target{}).cel}
 }
