@@ -131,3 +131,28 @@ func TestASmallNumberInAnOutputByChanceAddsNoRead(t *testing.T) {
 	}))
 	assert.Equal(t, []string{"set"}, toolsOf(w))
 }
+
+func TestANamedIDSparesTheLookAtTheOthers(t *testing.T) {
+	moving := func(extra string) *workflow.Workflow {
+		return declared(t, runs(t, func(i int) string {
+			return fmt.Sprintf(`{"role":"user","text":"I am NAME"},{"call":"list","args":{"of":"NAME"},"output":["A@01","A@02"]},
+				{"call":"get","args":{"id":"A@01"},"output":{"town":"T@01"}},{"call":"get","args":{"id":"A@02"},"output":{"town":"T@02"}},
+				{"role":"user","text":"Move %s"},{"call":"set","args":{"id":"A@0%d"%s},"output":"done"}`,
+				[]string{"A@01", "A@02", "A@01", "the other"}[i%4], i%2+1, extra)
+		}))
+	}
+	w := moving("")
+	state, err := workflow.NewState(w)
+	require.NoError(t, err)
+	state.Finish(w.Node("the_list"), nil, map[int]any{0: []any{"A1", "A2"}})
+	for given, want := range map[any][]any{"A2": {"A2"}, "A9": {"A1", "A2"}, nil: {"A1", "A2"}} {
+		state.Inputs["id"] = given
+		got, err := state.Eval(w.Node(w.Node("get").ForEach).Expr, workflow.Frame{})
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+	assert.Equal(t, w.Node("get").ForEach, w.Node("id").Candidates)
+
+	// A value from a record that the user did not name needs them all.
+	assert.Equal(t, "the_list", moving(`,"town":"T@02"`).Node("get").ForEach)
+}

@@ -34,7 +34,7 @@ func answer(j *intents.Job, s *workflow.Source, optional bool) (any, bool) {
 	}
 	calls := callsOf(j, s.Tool)
 	switch {
-	case s.Field != "":
+	case s.Field != "" && s.Arg == nil:
 		return mentioned(j.Run, calls, s.Field)
 	case s.Each != nil:
 		list := make([]any, len(calls))
@@ -58,6 +58,9 @@ func answer(j *intents.Job, s *workflow.Source, optional bool) (any, bool) {
 		v = object[key]
 	}
 	if v == nil || optional && isDefault(call, s.Arg, v) {
+		return nil, false
+	}
+	if s.Field != "" && !j.Run.States(len(j.Run.Said), v) {
 		return nil, false
 	}
 	text, _ := v.(string)

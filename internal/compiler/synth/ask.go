@@ -138,7 +138,11 @@ func (b *builder) ask(t target) (term, error) {
 			// An id must exist already, but a user may well bring a new street or name.
 			said, _ := t.split(func(c cell) bool { return c.said(c.value) })
 			n.Candidates, n.OrStated = o.cel, len(o.missing) > len(unstated) || len(said) > 0 && !words.Related(t.name(), "id")
-			n.Context = append(n.Context, b.browse(t, o.term)...)
+			if looks, ok := b.shortlist(t, &n, o.term); ok {
+				n.Context = append(n.Context, looks)
+			} else {
+				n.Context = append(n.Context, b.browse(t, o.term, o.cel)...)
+			}
 		} else {
 			verb = "What"
 		}
@@ -267,8 +271,8 @@ func derivable(c cell) bool {
 const browsedOneIn = 4
 
 // browse adds the read with which agents looked at several candidates before
-// they chose one. A model needs the same view.
-func (b *builder) browse(t target, list term) []string {
+// they chose one. A model needs the same view, of those that are walked.
+func (b *builder) browse(t target, list term, walked string) []string {
 	type use struct{ tool, arg string }
 	looks := map[use]target{}
 	for _, c := range t.cells {
@@ -297,7 +301,7 @@ func (b *builder) browse(t target, list term) []string {
 			}
 			args[u.arg] = list.with(workflow.ItemVar).binding(target{})
 			b.declare(calls.cells[0].step)
-			return term{cel: b.add(workflow.Node{ID: u.tool, Kind: workflow.ToolNode, Tool: u.tool, ForEach: list.cel, Keyed: true, Args: args}, target{})}, true
+			return term{cel: b.add(workflow.Node{ID: u.tool, Kind: workflow.ToolNode, Tool: u.tool, ForEach: walked, Keyed: true, Args: args}, target{})}, true
 		}); ok {
 			return []string{v.cel}
 		}

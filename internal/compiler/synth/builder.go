@@ -27,6 +27,8 @@ type builder struct {
 	unaided []string
 	// asked holds the writes before which the agent always sought consent.
 	asked []string
+	// unabridged has the whole list behind each shortlist.
+	unabridged map[string]string
 }
 
 // A term is an expression with its provenance.

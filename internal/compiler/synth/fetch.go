@@ -13,6 +13,7 @@ import (
 // fetch returns the output of the calls behind a site, adding a node for them
 // if none has it. The term is plural if there are several calls.
 func (b *builder) fetch(t target, s *site) (term, bool) {
+	b.widen(t, s)
 	for i := range b.w.Nodes {
 		if n := &b.w.Nodes[i]; n.Tool == s.tool && (n.When == "" || n.When == t.guard) && supplies(n, t, s) {
 			return b.output(n, t, s), true
@@ -34,7 +35,12 @@ func (b *builder) fetch(t target, s *site) (term, bool) {
 // recording shows what the node would call. A rare exception is left to the
 // final check, which does not count such a job as support if it matters.
 func supplies(n *workflow.Node, t target, s *site) bool {
-	var seen, missed int
+	seen, missed := coverage(n, t, s)
+	return 2*seen >= len(s.wants) && rareOneIn*missed < len(s.wants)
+}
+
+// coverage counts the site's values that a node's calls are seen to hold, and to lack.
+func coverage(n *workflow.Node, t target, s *site) (seen, missed int) {
 	for _, w := range s.wants {
 		found := false
 		for frame, steps := range w.cell.calls[n.ID] {
@@ -48,7 +54,7 @@ func supplies(n *workflow.Node, t target, s *site) bool {
 			missed++
 		}
 	}
-	return 2*seen >= len(s.wants) && rareOneIn*missed < len(s.wants)
+	return seen, missed
 }
 
 func (b *builder) output(n *workflow.Node, t target, s *site) term {

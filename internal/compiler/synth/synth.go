@@ -119,6 +119,7 @@ func spread(jobs []*intents.Job) []*intents.Job {
 
 func build(jobs []*intents.Job, opts Options) (*workflow.Workflow, error) {
 	b := &builder{w: &workflow.Workflow{Format: workflow.Format, Version: workflow.Version}, opts: opts}
+	b.unabridged = map[string]string{}
 	for _, j := range jobs {
 		r, err := newRecording(b.w, j)
 		if err != nil {
