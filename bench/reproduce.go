@@ -67,6 +67,7 @@ var recipes = []recipe{
 	{"sandbox-routing", "Routing held-out requests of the synthetic sandbox", "sandbox", routing},
 	{"tau-retail-compile", "Compiling tau-retail", "tau-retail", compileTables},
 	{"tau-retail-loo", "Leave-one-out state tests on tau-retail", "tau-retail", holdoutTables},
+	{"tau-retail-recorded", "Leave-one-out tests on the recordings of tau-retail", "tau-retail", recordedTables},
 	{"tau-retail-verify", "Verifying and repairing the workflows of tau-retail", "tau-retail", verificationTables},
 	{"tau-retail-compliance", "Compliance of the agents of tau-retail", "tau-retail", compliance},
 	{"tau-retail-routing", "Routing held-out requests of tau-retail", "tau-retail", routing},
@@ -78,6 +79,9 @@ var recipes = []recipe{
 	{"tau-airline-compliance", "Compliance of the agents of tau-airline", "tau-airline", compliance},
 	{"tau-airline-routing", "Routing held-out requests of tau-airline", "tau-airline", routing},
 	{"workbench-end-to-end", "Serving WorkBench's requests with no model", "workbench", endToEndTables},
+	{"state-travel-recorded", "Leave-one-out tests on the recordings of state-travel", "state-travel", recordedTables},
+	{"state-shopping-recorded", "Leave-one-out tests on the recordings of state-shopping",
+		"state-shopping", recordedTables},
 	{timeExperiment, "Compile time, which varies from run to run", "", compileTime},
 }
 

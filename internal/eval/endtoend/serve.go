@@ -61,8 +61,10 @@ func (t *trial) execute(ctx context.Context, d route.Decision, r request, w worl
 	slots := resolve.NewSlots(d.Workflow, d.Inputs)
 	text := slots.Scrub(r.text)
 	job := execute.Job{Workflow: d.Workflow, Resolver: resolve.None}
+	meter := t.counter.NewMeter()
+	// With no model, no prompt is sent, so none is counted.
 	if t.Model != nil {
-		job.Resolver = t.Model(text)
+		job.Resolver = meter.Resolver(t.Model(text), text)
 	}
 	if t.Amend != nil {
 		var err error
@@ -76,8 +78,7 @@ func (t *trial) execute(ctx context.Context, d route.Decision, r request, w worl
 			return c, err
 		}
 	}
-	meter := t.counter.NewMeter()
-	job.Resolver = resolve.Chain{slots, meter.Resolver(job.Resolver, text)}
+	job.Resolver = resolve.Chain{slots, job.Resolver}
 	opts := execute.Options{Request: text, Clock: r.time, Workers: 1, Approve: execute.ApproveAll}
 	report, err := execute.Run(ctx, w, []execute.Job{job}, opts)
 	if err != nil {

@@ -209,7 +209,8 @@ func (t *trial) workflows(supply supplier, metered bool) action {
 			}
 			jobs = append(jobs, execute.Job{Workflow: b.workflow, Resolver: configured{resolver, b.held}})
 		}
-		report, err := execute.Run(ctx, w, jobs, execute.Options{Request: r.Said, Workers: 1, Approve: execute.ApproveAll})
+		opts := execute.Options{Request: r.Said, Clock: r.Trace.Time, Workers: 1, Approve: execute.ApproveAll}
+		report, err := execute.Run(ctx, w, jobs, opts)
 		if err == nil && metered {
 			c.Spent = meter.Spent(report)
 		}
