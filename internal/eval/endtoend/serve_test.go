@@ -41,3 +41,17 @@ func TestAPatternServesWithNoModel(t *testing.T) {
 		assert.Equal(t, 1, c.Spent.ToolCalls)
 	}
 }
+
+func TestNoPromptIsCountedWithNoModel(t *testing.T) {
+	w, err := workflow.Parse("porch.yaml", []byte(porch+"inputs: [{name: note, optional: true}]\n"))
+	require.NoError(t, err)
+	tr := &trial{Options: Options{World: newLamps, Workflows: []*workflow.Workflow{w}}}
+	require.NoError(t, tr.prepare(t.Context(), open(t, numbered(2)...)))
+	serve, err := tr.compile(t.Context(), nil)
+	require.NoError(t, err)
+	c, err := serve(t.Context(), request{text: "Light the porch"}, newLamps())
+	require.NoError(t, err)
+	assert.Equal(t, 1, c.Spent.ToolCalls)
+	assert.Zero(t, c.Spent.ModelCalls)
+	assert.Zero(t, c.Spent.PromptTokens)
+}

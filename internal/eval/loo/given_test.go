@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,6 +35,14 @@ func TestGivenWorkflowsAreJudged(t *testing.T) {
 
 	other := test(t, intent("add_todo"), given)
 	assert.Equal(t, map[string]int{unknownIntent: other.Summary.Cases}, other.Holdouts[0].Reasons)
+
+	// A case runs at the time of its trace.
+	for _, record := range records {
+		record.Trace.Time = time.Unix(60, 0).UTC()
+	}
+	onTime := workflow.Node{ID: "on_time", Kind: workflow.DecisionNode, Expr: "now == 60", Escalate: "late"}
+	w.Nodes = slices.Insert(w.Nodes, 0, onTime)
+	assert.Equal(t, r.Summary.Cases, test(t, records, given).Summary.Passed)
 
 	w.Node("music_create_playlist").Args["name"] = workflow.Binding{Class: workflow.Constant, Expr: `"Mine"`}
 	w.Inputs = slices.DeleteFunc(w.Inputs, func(in workflow.Input) bool { return in.Name == "name" })
