@@ -96,7 +96,7 @@ func (b *builder) locate(t target, spell spellings, toElement bool) []*site {
 	sites := slices.Collect(maps.Values(found))
 	// A guessed output is only as good as the edge that it was guessed from.
 	sites = slices.DeleteFunc(sites, func(s *site) bool {
-		return s.wants[0].hits[0].step.Guessed && s.evidence().Hard == 0 && !(t.secret() && s.soleLogin())
+		return s.wants[0].hits[0].step.Guessed && s.evidence().Hard == 0 && (!t.secret() || !s.soleLogin())
 	})
 	if !toElement && t.kind() != "array" && t.kind() != "object" {
 		sites = slices.DeleteFunc(sites, t.byChance)
