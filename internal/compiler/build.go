@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
@@ -38,16 +39,40 @@ func Compile(ctx context.Context, traces []*trace.Trace, synthetic map[*trace.Tr
 	}
 	isSynthetic := func(j *intents.Job) bool { return synthetic[j.Run.Trace] }
 	b := &Build{Corpus: corpus, Traces: len(traces)}
-	plan := corpus.Plan(nil)
+	programs, err := New(opts).programs(ctx, traces)
+	if err != nil {
+		return nil, err
+	}
+	runs := map[string]*denoise.Run{}
+	for _, r := range corpus.Runs {
+		runs[r.Trace.ID] = r
+	}
+	learnt, taken := map[string]bool{}, map[string]bool{}
+	for _, p := range programs {
+		built := corpus.account(p, runs)
+		p.Workflow.Support.Synthetic = slices.ContainsFunc(built.Jobs, isSynthetic)
+		b.Intents = append(b.Intents, built)
+		taken[strings.ToLower(built.Name)] = true
+		for _, t := range p.Runs {
+			learnt[t.ID] = true
+		}
+	}
+	plan := corpus.Plan(func(r *denoise.Run) bool { return !learnt[r.Trace.ID] })
 	for _, in := range slices.Concat(plan.Intents, plan.Rare) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		in.Name = freeName(in.Name, taken)
 		out, err := plan.Compile(in, nil)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", in.Name, err)
 		}
 		if w := out.Workflow; w != nil {
+			if len(programs) > 0 {
+				// These are the requests for which no sure program was found, so words alone must not reach them.
+				w.Terms = nil
+				w.Lookalike = 0
+			}
 			w.Description = cmp.Or(w.Description, describe(w))
 			w.Support.Synthetic = slices.ContainsFunc(out.Support, isSynthetic)
 			if err := workflow.Validate(w); err != nil {

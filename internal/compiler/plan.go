@@ -118,6 +118,10 @@ func baseName(jobs []*intents.Job) string {
 			}
 		}
 	}
+	return fileName(tools)
+}
+
+func fileName(tools []string) string {
 	name := strings.Trim(notInFileName.ReplaceAllString(strings.Join(tools, "+"), "_"), "_")
 	if name == "" {
 		return "intent"

@@ -52,8 +52,9 @@ type trial struct {
 	// unasked names the runs that have no request.
 	unasked []string
 	// initial is the world's state after a reset.
-	initial any
-	counter *cost.Counter
+	initial  any
+	counter  *cost.Counter
+	compiler *compiler.Compiler
 }
 
 // A method prepares, from the runs that it may learn from, to serve requests.
@@ -106,6 +107,10 @@ func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) error {
 		return err
 	}
 	t.Compiler.Tools = slices.Concat(t.Compiler.Tools, tools)
+	// The folds run side by side.
+	serial := t.Compiler
+	serial.Workers = 1
+	t.compiler = compiler.New(serial)
 	t.initial, err = replay.Expected(ctx, w, nil)
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/compiler"
 	"github.com/tracebench/tracebench/internal/eval/loo"
 	"github.com/tracebench/tracebench/internal/eval/replay"
 	"github.com/tracebench/tracebench/internal/jsonval"
@@ -43,17 +42,7 @@ func (t *trial) workflows(ctx context.Context, traces []*trace.Trace) ([]*workfl
 	if t.Workflows != nil {
 		return t.Workflows, nil
 	}
-	opts := t.Compiler
-	// The folds run side by side.
-	opts.Workers = 1
-	build, err := compiler.Compile(ctx, traces, nil, opts)
-	if errors.Is(err, compiler.ErrNothing) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return build.Workflows(), nil
+	return t.compiler.Routable(ctx, traces)
 }
 
 func (t *trial) execute(ctx context.Context, d route.Decision, r request, w world.World) (harness.HoldoutCase, error) {

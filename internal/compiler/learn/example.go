@@ -1,0 +1,227 @@
+package learn
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/phrase"
+	"github.com/tracebench/tracebench/internal/toolio"
+	"github.com/tracebench/tracebench/trace"
+)
+
+const (
+	// mostAssent is the length, in spans, of the longest later message that is
+	// taken for a mere yes. A longer one makes the run a conversation.
+	mostAssent = 6
+	// mostSpans bounds a request. Nobody writes a longer one twice in the same words.
+	mostSpans = 200
+)
+
+// An example is a task: one request, with all that its runs showed.
+type example struct {
+	id      string
+	request string
+	spans   []phrase.Span
+	// now is the request's time in seconds, or nil.
+	now any
+	// right has the runs that succeeded, and writes those of theirs that took effect.
+	right  []*trace.Trace
+	solved bool
+	writes []*trace.Call
+	// asked is set if a right run waited for the user before it wrote.
+	asked bool
+	// reads pools those of all runs, failed ones too, that came before any write.
+	reads  []*trace.Call
+	trials []trial
+	// usual lists the tools that every right run read, in order, and helpful those that some did.
+	usual, helpful []string
+	// passed has each value that a call was given, and shown each that a read gave, in lower case.
+	passed, shown map[string]bool
+	tools         map[string]*trace.Tool
+	// grams gives each short phrase of the request its place: the spans on either side.
+	grams map[string]string
+}
+
+func (ex *example) positive() bool { return len(ex.writes) > 0 }
+
+func (ex *example) negative() bool { return ex.solved && len(ex.writes) == 0 }
+
+func (ex *example) text(from, to int) string {
+	return ex.request[ex.spans[from].Start:ex.spans[to-1].End]
+}
+
+func callKey(tool string, args map[string]any) string { return tool + jsonval.Key(args) }
+
+// request returns what the user asked for, unless the run is a conversation.
+func request(t *trace.Trace) (text string, ok bool) {
+	for _, e := range t.Events {
+		switch {
+		case e.Role != trace.User:
+		case text == "":
+			text = e.Text
+		case len(phrase.Split(e.Text)) > mostAssent:
+			return "", false
+		}
+	}
+	return text, text != ""
+}
+
+// examplesOf groups the runs of each task, in an order that the input's does not change.
+func (l *Learner) examplesOf(traces []*trace.Trace) []*example {
+	byTask := map[string][]*trace.Trace{}
+	for _, t := range traces {
+		if text, ok := request(t); ok {
+			key := text + "\x00" + t.Task + "\x00" + t.Time.String()
+			byTask[key] = append(byTask[key], t)
+		}
+	}
+	var examples []*example
+	for _, key := range slices.Sorted(maps.Keys(byTask)) {
+		runs := byTask[key]
+		slices.SortStableFunc(runs, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
+		id := fmt.Sprintf("%p/%d", runs[0], len(runs))
+		if ex := remembered(&l.examples, id, func() *example { return l.newExample(id, runs) }); len(ex.spans) <= mostSpans {
+			examples = append(examples, ex)
+		}
+	}
+	return examples
+}
+
+// wallSeconds drops the zone: a request speaks of the days and hours of its own place.
+func wallSeconds(t time.Time) int {
+	_, offset := t.Zone()
+	return int(t.Unix()) + offset
+}
+
+func (l *Learner) newExample(id string, runs []*trace.Trace) *example {
+	ex := &example{
+		id: id, passed: map[string]bool{}, shown: map[string]bool{}, tools: map[string]*trace.Tool{},
+	}
+	ex.request, _ = request(runs[0])
+	ex.spans = phrase.Split(ex.request)
+	ex.grams = ex.phrases()
+	if !runs[0].Time.IsZero() {
+		ex.now = jsonval.Int(wallSeconds(runs[0].Time))
+	}
+	votes, most := map[string]int{}, 0
+	for _, t := range runs {
+		read, writes, asked := l.take(ex, t)
+		if t.Success != nil && !*t.Success {
+			continue
+		}
+		if !ex.solved {
+			ex.usual = read
+		}
+		ex.usual = slices.DeleteFunc(ex.usual, func(tool string) bool { return !slices.Contains(read, tool) })
+		ex.helpful = union(ex.helpful, read)
+		ex.solved = true
+		ex.asked = ex.asked || asked
+		ex.right = append(ex.right, t)
+		key := writesKey(writes)
+		votes[key]++
+		if votes[key] > most {
+			most = votes[key]
+			ex.writes = writes
+		}
+	}
+	ex.trials = ex.findTrials()
+	return ex
+}
+
+func writesKey(writes []*trace.Call) string {
+	var keys []string
+	for _, c := range writes {
+		keys = append(keys, callKey(c.Tool, c.Args))
+	}
+	slices.Sort(keys)
+	return strings.Join(keys, "\n")
+}
+
+// take pools a run's reads, and returns the tools that it read and its writes.
+func (l *Learner) take(ex *example, t *trace.Trace) (read []string, writes []*trace.Call, asked bool) {
+	turns := 0
+	for _, e := range t.Events {
+		if e.Role == trace.User {
+			turns++
+		}
+		c := e.Call
+		if c == nil || c.Failed() || c.RawArgs != "" {
+			continue
+		}
+		noteLeaves(ex.passed, c.Args)
+		spec := l.describe(t, c.Tool)
+		ex.tools[c.Tool] = spec
+		switch {
+		case spec != nil && toolio.IsPreview(spec, c):
+		case spec == nil || spec.Effect != trace.Read:
+			asked = asked || turns > 1
+			writes = append(writes, c)
+		case len(writes) == 0 && c.HasOutput:
+			if !slices.Contains(read, c.Tool) {
+				read = append(read, c.Tool)
+			}
+			repeats := func(o *trace.Call) bool { return o.Tool == c.Tool && jsonval.Equal(o.Args, c.Args) }
+			if !slices.ContainsFunc(ex.reads, repeats) {
+				ex.reads = append(ex.reads, c)
+				noteLeaves(ex.shown, c.Output)
+			}
+		}
+	}
+	return read, writes, asked
+}
+
+func noteLeaves(set map[string]bool, v any) {
+	jsonval.Leaves(v, func(_ jsonval.Path, leaf any) {
+		if text, ok := jsonval.Scalar(leaf); ok {
+			set[strings.ToLower(text)] = true
+		}
+	})
+}
+
+// describe joins what the user and the trace say of a tool.
+func (l *Learner) describe(t *trace.Trace, name string) *trace.Tool {
+	own := t.Tool(name)
+	for i := range slices.Backward(l.Tools) {
+		declared := l.Tools[i]
+		if declared.Name != name {
+			continue
+		}
+		if own != nil && declared.InputSchema == nil {
+			declared.InputSchema = own.InputSchema
+			declared.OutputSchema = own.OutputSchema
+		}
+		if own != nil {
+			declared.Effect = cmp.Or(declared.Effect, own.Effect)
+		}
+		return &declared
+	}
+	return own
+}
+
+// mostPhrase is the length, in words, of the longest phrase that a table may hold.
+const mostPhrase = 4
+
+// phrases returns each run of a few words in the request, in lower case, with its place.
+func (ex *example) phrases() map[string]string {
+	neighbour := func(at int) string {
+		switch {
+		case at < 0 || at >= len(ex.spans):
+			return ""
+		case typedKinds[ex.spans[at].Kind] != "":
+			return string(ex.spans[at].Kind)
+		}
+		return strings.ToLower(ex.text(at, at+1))
+	}
+	found := map[string]string{}
+	for from := range ex.spans {
+		for to := from + 1; to <= min(from+mostPhrase, len(ex.spans)) && ex.spans[to-1].Kind == phrase.Word; to++ {
+			found[strings.ToLower(ex.text(from, to))] = neighbour(from-1) + " _ " + neighbour(to)
+		}
+	}
+	return found
+}

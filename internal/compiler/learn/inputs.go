@@ -1,0 +1,134 @@
+package learn
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/text/phrase"
+	"github.com/tracebench/tracebench/internal/toolio"
+	"github.com/tracebench/tracebench/internal/workflow"
+	"github.com/tracebench/tracebench/trace"
+)
+
+var (
+	notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+	reserved  = []string{
+		workflow.InputsVar, workflow.StaticVar, workflow.ItemVar, workflow.PageVar, workflow.CursorVar, workflow.NowVar, element,
+	}
+)
+
+func identifier(text string) string {
+	name := strings.Trim(notInName.ReplaceAllString(text, "_"), "_")
+	if !expr.IsName(name) || slices.Contains(reserved, name) {
+		return strings.TrimSuffix("the_"+name, "_")
+	}
+	return name
+}
+
+// samples are invented, since a real request would bring its user's data along.
+var samples = map[string]string{
+	workflow.SlotDate: "March 3", workflow.SlotDuration: "30 minutes", workflow.SlotNumber: "3",
+	workflow.SlotQuoted: `"some words"`, workflow.SlotWord: "something", workflow.SlotText: "some words",
+}
+
+// addInputs adds an input for each slot, and the pattern that fills them.
+func (b *builder) addInputs() {
+	in := b.positives[0]
+	escape := strings.NewReplacer("{", "{{", "}", "}}")
+	var pattern workflow.Pattern
+	done, used := 0, map[string]int{}
+	for i, s := range b.slots {
+		base := b.meaning(i)
+		used[base]++
+		input := workflow.Input{Name: base, Type: "string", Slot: s.kind, Secret: secret.Name(base)}
+		if used[base] > 1 {
+			input.Name += "_" + strconv.Itoa(used[base])
+		}
+		example := samples[s.kind]
+		if s.table != nil {
+			input.Phrases = jsonval.Keys(s.table.values)
+			example = input.Phrases[0]
+		}
+		b.w.Inputs = append(b.w.Inputs, input)
+		b.names[slotPrefix+strconv.Itoa(i)] = expr.Field(workflow.InputsVar, input.Name)
+		before := in.request[done:in.spans[in.parts[i].from].Start]
+		pattern.Text += escape.Replace(before) + "{" + input.Name + "}"
+		pattern.Example += before + example
+		done = in.spans[in.parts[i].to-1].End
+	}
+	pattern.Text = strings.TrimSpace(pattern.Text + escape.Replace(in.request[done:]))
+	pattern.Example = strings.TrimSpace(pattern.Example + in.request[done:])
+	b.w.Patterns = []workflow.Pattern{pattern}
+}
+
+// meaning names a slot: after the argument that it is, or else the word beside it, or else its kind.
+func (b *builder) meaning(i int) string {
+	s, only := b.slots[i], slotSet(1)<<i
+	if s.kind == workflow.SlotDate {
+		return s.kind
+	}
+	name := ""
+	consider := func(arg string, t *term) {
+		if t.slots == only && len(t.reads) == 0 && !t.clock && !t.tree.Uses(expr.OpAdd) {
+			name = cmp.Or(name, arg)
+		}
+	}
+	for _, w := range b.writes {
+		for _, h := range w.args {
+			consider(h.path.Name(), b.chosen[h].term)
+		}
+	}
+	for _, t := range b.terms() {
+		for _, r := range t.reads {
+			for _, arg := range slices.Sorted(maps.Keys(r.args)) {
+				consider(arg, r.args[arg])
+			}
+		}
+	}
+	return identifier(cmp.Or(name, b.neighbour(i), s.kind))
+}
+
+// neighbour returns the noun beside a slot, as far as its place and length can tell:
+// the word after a number, and the longer of the two words around another slot.
+func (b *builder) neighbour(i int) string {
+	const leastNoun = 4
+	in, best := b.positives[0], ""
+	in.literals(func(at int) {
+		word := strings.ToLower(in.text(at, at+1))
+		beside := at == in.parts[i].to || at == in.parts[i].from-1 && b.slots[i].kind != workflow.SlotNumber
+		if beside && in.spans[at].Kind == phrase.Word && len(word) >= leastNoun && len(word) > len(best) && expr.IsName(word) {
+			best = word
+		}
+	})
+	return best
+}
+
+// recordResults gives each write the shapes of its recorded results.
+func recordResults(p Program) {
+	public := func(text string) bool { return len(secret.Find(text)) == 0 }
+	for i, tool := range p.Workflow.Tools {
+		if tool.Effect == trace.Read || tool.Succeeds != "" {
+			continue
+		}
+		byTask := map[string][]toolio.Recording{}
+		for _, t := range p.Runs {
+			var earlier []any
+			for _, c := range t.Calls() {
+				if c.Tool == tool.Name && c.HasOutput && !c.Failed() {
+					task := cmp.Or(t.Task, t.ID)
+					byTask[task] = append(byTask[task], toolio.Recording{Args: c.Args, Output: c.Output, Earlier: earlier})
+				} else {
+					earlier = append(earlier, c.Output)
+				}
+			}
+		}
+		p.Workflow.Tools[i].Returns = toolio.Shapes(byTask, public)
+	}
+}

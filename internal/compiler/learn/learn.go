@@ -1,0 +1,207 @@
+// Package learn compiles requests that state the whole job into programs that
+// need no model. Each solved task is an example of one.
+//
+//	"Cancel my next meeting with Kim"  →  search(query: name, from: now)[0].id  →  cancel(id)
+//
+// Its phases have a file each: examples, facts about the tools, wordings, the
+// terms that explain a value, drafts of writes and conditions, the choice among
+// those by the evidence of all wordings, and the workflow.
+package learn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tracebench/tracebench/internal/parallel"
+	"github.com/tracebench/tracebench/internal/runtime/route"
+	"github.com/tracebench/tracebench/internal/workflow"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// A Learner learns programs. It remembers its work, so that learning again from
+// nearly the same traces is quick. It is safe for concurrent use.
+type Learner struct {
+	// Tools are believed before the traces' own descriptions.
+	Tools []trace.Tool
+	// Support is the least number of right runs that write with each of a program's tools.
+	Support int
+	Workers int
+
+	examples, drafts, valid sync.Map
+}
+
+// A Program is a workflow with the runs that it was learnt from.
+type Program struct {
+	Workflow *workflow.Workflow
+	Runs     []*trace.Trace
+}
+
+// remembered returns what compute gave for a key before, or else calls it.
+func remembered[T any](cache *sync.Map, key string, compute func() T) T {
+	if v, ok := cache.Load(key); ok {
+		return v.(T)
+	}
+	v, _ := cache.LoadOrStore(key, compute())
+	return v.(T)
+}
+
+// Learn returns the programs that the traces support, in the order of their patterns.
+func (l *Learner) Learn(ctx context.Context, traces []*trace.Trace) ([]Program, error) {
+	examples := l.examplesOf(traces)
+	if !slices.ContainsFunc(examples, (*example).positive) {
+		return nil, ctx.Err()
+	}
+	f := gather(examples)
+	groups := wordings(examples, f)
+	drafted := slices.Collect(parallel.Map(slices.Values(groups), l.Workers, func(variants []*wording) []*draft {
+		drafts := make([]*draft, len(variants))
+		for i, w := range variants {
+			if ctx.Err() == nil {
+				drafts[i] = remembered(&l.drafts, w.identity()+f.digest, func() *draft { return newDraft(w, f) })
+			}
+		}
+		return slices.DeleteFunc(drafts, func(d *draft) bool { return d == nil })
+	}))
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	pool := poolEvidence(slices.Concat(drafted...))
+	private := newPrivacy(groups, f)
+	var built []*candidate
+	for _, drafts := range drafted {
+		for _, d := range drafts {
+			if c := l.finish(d, pool, private, f); c != nil {
+				built = append(built, c)
+				break
+			}
+		}
+	}
+	return merge(uncontradicted(built, examples)), nil
+}
+
+// A candidate is the program of one wording.
+type candidate struct {
+	*plan
+	workflow *workflow.Workflow
+	// body is the same for candidates that differ only in their patterns and in
+	// the names of their inputs, which inputs lists in the order of their first use.
+	body   string
+	inputs []string
+}
+
+func (l *Learner) finish(d *draft, pool *evidence, private *privacy, f *facts) *candidate {
+	p := pool.choose(d)
+	rare := func(w *write) bool { return f.writers[w.tool] < l.Support }
+	if p == nil || slices.ContainsFunc(p.writes, rare) || !private.allows(p) {
+		return nil
+	}
+	c := &candidate{plan: p, workflow: build(p, f)}
+	c.describe()
+	valid := func() bool { return workflow.Validate(c.workflow) == nil }
+	if !remembered(&l.valid, c.workflow.Patterns[0].Text+c.body, valid) {
+		return nil
+	}
+	return c
+}
+
+var inputUse = regexp.MustCompile(`\b` + workflow.InputsVar + `\.\w+`)
+
+func (c *candidate) describe() {
+	var body strings.Builder
+	for _, n := range c.workflow.Nodes {
+		fmt.Fprintln(&body, n.ID, n.Tool, n.After, slices.Sorted(maps.Keys(n.Args)), n.Exprs())
+	}
+	c.body = inputUse.ReplaceAllStringFunc(body.String(), func(use string) string {
+		in := c.workflow.Input(strings.TrimPrefix(use, workflow.InputsVar+"."))
+		if in == nil {
+			return use
+		}
+		c.inputs = union(c.inputs, []string{in.Name})
+		return fmt.Sprint(slices.Index(c.inputs, in.Name), in.Slot, in.Phrases)
+	})
+}
+
+// patternFor returns c's pattern with the names that another candidate of the same body has for its inputs.
+func (c *candidate) patternFor(other *candidate) workflow.Pattern {
+	var pairs []string
+	for i, name := range c.inputs {
+		pairs = append(pairs, "{"+name+"}", "{"+other.inputs[i]+"}")
+	}
+	p := c.workflow.Patterns[0]
+	p.Text = strings.NewReplacer(append([]string{"{{", "{{"}, pairs...)...).Replace(p.Text)
+	return p
+}
+
+// uncontradicted drops a program whose pattern also fits a solved task that it
+// was not learnt from, and that ended otherwise.
+func uncontradicted(built []*candidate, examples []*example) []*candidate {
+	owners := map[*workflow.Workflow]*candidate{}
+	var all []*workflow.Workflow
+	for i, c := range built {
+		// The router tells workflows apart by name.
+		c.workflow.Name = strconv.Itoa(i)
+		owners[c.workflow] = c
+		all = append(all, c.workflow)
+	}
+	known := map[*example]bool{}
+	for _, c := range built {
+		for _, s := range c.samples {
+			known[s.example] = true
+		}
+	}
+	router, contradicted := route.New(all), map[*candidate]bool{}
+	for _, ex := range examples {
+		if !ex.solved || known[ex] {
+			continue
+		}
+		if c := owners[router.Route(ex.request).Workflow]; c != nil && !c.couldEnd(ex) {
+			contradicted[c] = true
+		}
+	}
+	return slices.DeleteFunc(built, func(c *candidate) bool { return contradicted[c] })
+}
+
+// mostExamples bounds the ids of traces that a workflow names.
+const mostExamples = 5
+
+// merge makes one workflow of the wordings that have the same program.
+func merge(built []*candidate) []Program {
+	var programs []Program
+	byBody := map[string]int{}
+	var firsts []*candidate
+	tasks := map[int]map[*example]bool{}
+	for _, c := range built {
+		i, seen := byBody[c.body]
+		if seen {
+			programs[i].Workflow.Patterns = append(programs[i].Workflow.Patterns, c.patternFor(firsts[i]))
+		} else {
+			i = len(programs)
+			byBody[c.body] = i
+			firsts = append(firsts, c)
+			tasks[i] = map[*example]bool{}
+			programs = append(programs, Program{Workflow: c.workflow})
+		}
+		for _, s := range c.samples {
+			if s.solved && !tasks[i][s.example] {
+				tasks[i][s.example] = true
+				programs[i].Runs = append(programs[i].Runs, s.right...)
+			}
+		}
+	}
+	for i, p := range programs {
+		slices.SortFunc(p.Runs, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
+		p.Workflow.Support = workflow.Support{Traces: len(p.Runs), Tasks: len(tasks[i])}
+		for _, t := range p.Runs[:min(len(p.Runs), mostExamples)] {
+			p.Workflow.Support.Examples = append(p.Workflow.Support.Examples, t.ID)
+		}
+		recordResults(p)
+	}
+	return programs
+}

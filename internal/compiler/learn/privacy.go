@@ -1,0 +1,117 @@
+package learn
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/secret"
+	"github.com/tracebench/tracebench/internal/text/phrase"
+	"github.com/tracebench/tracebench/internal/text/words"
+)
+
+// privacy decides what a program may store. One that needs more is not written.
+type privacy struct {
+	*facts
+	// nouns is set if the language writes every noun with a capital, as German does.
+	nouns bool
+}
+
+func newPrivacy(groups [][]*wording, f *facts) *privacy {
+	p := &privacy{facts: f}
+	for _, variants := range groups {
+		w := variants[len(variants)-1]
+		for i, s := range w.slots {
+			// A word that labels a changing value in many requests is no name.
+			first := w.samples[0]
+			if at := first.parts[i].from - 1; at > 0 && s.varies && len(w.samples) >= leastLearnt {
+				p.nouns = p.nouns || first.capitalised(at)
+			}
+		}
+	}
+	return p
+}
+
+// capitalised reports whether a span is spelt as a name, in the middle of a sentence.
+func (ex *example) capitalised(at int) bool {
+	word := []rune(ex.text(at, at+1))
+	midSentence := at > 0 && ex.spans[at-1].Kind != phrase.Mark
+	return midSentence && len(word) > 1 && unicode.IsUpper(word[0]) && unicode.IsLower(word[1]) && ex.spans[at].Kind == phrase.Word
+}
+
+func (p *privacy) allows(pl *plan) bool {
+	in := pl.positives[0]
+	var known secret.Set
+	for _, t := range in.right {
+		known.AddTrace(t)
+	}
+	personal, _ := secret.Personal(in.request, func(string) bool { return false })
+	tells := func(text string) bool {
+		named := func(word string) bool { return words.Contains(words.Fold(text), words.Fold(word)) }
+		return len(secret.Find(text)) > 0 || len(known.Spans(text)) > 0 || slices.ContainsFunc(personal, named)
+	}
+	ok := true
+	in.literals(func(at int) {
+		word := strings.ToLower(in.text(at, at+1))
+		if in.spans[at].Kind == phrase.Word {
+			data := p.tasks[word] < leastTasks || p.filled[word] && len(pl.samples) < leastLearnt
+			ok = ok && !data && !tells(in.text(at, at+1)) && (p.nouns || !in.capitalised(at))
+		}
+	})
+	for i, part := range in.parts {
+		if pl.slots[i].free() && part.from > 0 && in.capitalised(part.from) {
+			personal = append(personal, in.values[i])
+		}
+	}
+	pl.constants(func(v any) {
+		jsonval.Leaves(v, func(_ jsonval.Path, leaf any) {
+			text, _ := jsonval.Scalar(leaf)
+			ok = ok && !tells(text)
+		})
+	})
+	return ok
+}
+
+// constants visits the values that a plan would store, apart from the layouts of dates.
+func (p *plan) constants(visit func(any)) {
+	var walk func(e *expr.Expr)
+	walk = func(e *expr.Expr) {
+		if e.Op == expr.OpLiteral {
+			visit(e.Value)
+		}
+		for i, arg := range e.Args {
+			if e.Op != "formatTime" || i == 0 {
+				walk(arg)
+			}
+		}
+	}
+	terms := p.terms()
+	for _, t := range terms {
+		walk(t.tree)
+		for _, r := range t.reads {
+			for _, arg := range r.args {
+				walk(arg.tree)
+			}
+		}
+	}
+}
+
+// terms lists every term that the workflow computes.
+func (p *plan) terms() []*term {
+	var all []*term
+	for _, c := range p.choices() {
+		all = append(all, c.term)
+		for _, o := range c.rivals {
+			all = append(all, o.term)
+		}
+	}
+	for _, o := range p.guards {
+		all = append(all, o.term)
+	}
+	for _, r := range p.kept {
+		all = append(all, r.output)
+	}
+	return all
+}

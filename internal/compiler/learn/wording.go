@@ -1,0 +1,261 @@
+package learn
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tracebench/tracebench/internal/text/phrase"
+	"github.com/tracebench/tracebench/internal/text/words"
+	"github.com/tracebench/tracebench/internal/workflow"
+)
+
+const (
+	// mostOptions bounds the parts of a request that may or may not be slots: each doubles its readings.
+	mostOptions = 7
+	// mostFree is the length, in spans, of the longest text without quotes that a slot may hold.
+	mostFree = 10
+	// leastPiece keeps short words, which are inside many values by chance, from being slots.
+	leastPiece = 3
+	// mostSamples bounds the tasks on which a wording's program is searched for and checked.
+	mostSamples = 200
+	// mostVariants bounds the readings of one group of requests that are tried.
+	mostVariants = 4
+	clauseMarks  = ".,;:?!。，；：？！、"
+	finalMarks   = ".!。"
+)
+
+// A part is a run of a request's spans that fills a slot.
+type part struct {
+	from, to int
+	kind     string
+	table    *table // of a choice
+}
+
+// A wording is what some requests share, once their slots are taken out.
+type wording struct {
+	key     string
+	slots   []slot
+	samples []*sample
+}
+
+type slot struct {
+	kind  string
+	table *table
+	// varies is set if the wording's own requests fill it in different ways.
+	varies bool
+}
+
+// A sample is an example as a wording reads it.
+type sample struct {
+	*example
+	index  int
+	parts  []part
+	values []string
+}
+
+// identity is the same for wordings with the same requests.
+func (w *wording) identity() string {
+	id := w.key
+	for _, s := range w.samples {
+		id += " " + s.id
+	}
+	return id
+}
+
+var typedKinds = map[phrase.Kind]string{
+	phrase.Date: workflow.SlotDate, phrase.Duration: workflow.SlotDuration,
+	phrase.Number: workflow.SlotNumber, phrase.Quoted: workflow.SlotQuoted,
+}
+
+// options returns the parts that reach a call, as they are or through a table, the rarest first.
+func (ex *example) options(f *facts) []part {
+	var found []part
+	for from, first := range ex.spans {
+		for to := from + 1; to <= min(from+mostFree, len(ex.spans)); to++ {
+			last := ex.spans[to-1]
+			if last.Kind == phrase.Quoted || last.Kind == phrase.Mark && strings.ContainsAny(ex.text(to-1, to), clauseMarks) {
+				break
+			}
+			text := strings.ToLower(ex.text(from, to))
+			alone := to == from+1
+			for _, t := range f.tables {
+				if t.values[text] != nil {
+					found = append(found, part{from, to, workflow.SlotChoice, t})
+				}
+			}
+			if alone && first.Kind != phrase.Word {
+				continue
+			}
+			if f.filled[text] || !f.fixed[text] && (ex.passed[text] || alone && ex.inSomeName(text)) {
+				found = append(found, part{from, to, workflow.SlotText, nil})
+			}
+		}
+	}
+	rarity := func(p part) int {
+		if p.table != nil {
+			return 0
+		}
+		return f.tasks[strings.ToLower(ex.text(p.from, p.to))]
+	}
+	slices.SortStableFunc(found, func(a, b part) int { return cmp.Compare(rarity(a), rarity(b)) })
+	return found[:min(len(found), mostOptions)]
+}
+
+// inSomeName reports whether a word is a piece of a path, an address or another value without spaces.
+func (ex *example) inSomeName(word string) bool {
+	for value := range ex.passed {
+		if len(word) >= leastPiece && !strings.Contains(value, " ") && words.Contains(value, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// readings visits each choice of options that do not overlap, with the typed spans that they leave.
+func (ex *example) readings(options []part, visit func(key string, parts []part)) {
+	slices.SortStableFunc(options, func(a, b part) int { return cmp.Compare(a.from, b.from) })
+	end := len(ex.spans)
+	if end > 0 && strings.Contains(finalMarks, ex.text(end-1, end)) {
+		end--
+	}
+	var extend func(at int, key string, parts []part)
+	extend = func(at int, key string, parts []part) {
+		if at >= end {
+			visit(key, slices.Clone(parts))
+			return
+		}
+		for _, p := range options {
+			// Nothing would show where one free text ends and the next begins.
+			follows := len(parts) > 0 && parts[len(parts)-1].to == at && parts[len(parts)-1].kind == workflow.SlotText
+			if p.from == at && (p.kind != workflow.SlotText || !follows) {
+				extend(p.to, key+" \x00"+p.kindName(), append(parts, p))
+			}
+		}
+		if kind := typedKinds[ex.spans[at].Kind]; kind != "" {
+			extend(at+1, key+" \x00"+kind, append(parts, part{at, at + 1, kind, nil}))
+		} else {
+			extend(at+1, key+" "+strings.ToLower(ex.text(at, at+1)), parts)
+		}
+	}
+	extend(0, "", nil)
+}
+
+func (p part) kindName() string {
+	if p.table != nil {
+		return p.table.name
+	}
+	return p.kind
+}
+
+type reading struct {
+	*example
+	parts []part
+}
+
+// wordings groups the requests twice. The first grouping shows which texts fill
+// slots, and so helps to read the requests that few others are like.
+func wordings(examples []*example, f *facts) [][]*wording {
+	filled, fixed := map[string]bool{}, map[string]bool{}
+	for _, variants := range group(examples, f) {
+		w := variants[0]
+		for i, s := range w.slots {
+			for _, in := range w.samples {
+				text := strings.ToLower(in.values[i])
+				filled[text] = filled[text] || s.free() && s.varies
+				fixed[text] = fixed[text] || s.free() && !s.varies && len(w.samples) >= leastLearnt
+			}
+		}
+	}
+	f.filled, f.fixed = filled, fixed
+	return group(examples, f)
+}
+
+// group gives each request that led to a write the readings that most others
+// share. A group lists those, the one with most slots first.
+func group(examples []*example, f *facts) [][]*wording {
+	members, own := map[string][]reading{}, map[*example][]string{}
+	for _, ex := range examples {
+		ex.readings(ex.options(f), func(key string, parts []part) {
+			if n := len(members[key]); n == 0 || members[key][n-1].example != ex {
+				members[key] = append(members[key], reading{ex, parts})
+				own[ex] = append(own[ex], key)
+			}
+		})
+	}
+	groups := map[string][]string{}
+	for _, ex := range examples {
+		if !ex.positive() {
+			continue
+		}
+		keys := own[ex]
+		slices.SortStableFunc(keys, func(a, b string) int {
+			x, y := members[a], members[b]
+			return cmp.Or(cmp.Compare(len(y), len(x)), cmp.Compare(len(y[0].parts), len(x[0].parts)), cmp.Compare(len(a), len(b)))
+		})
+		widest := len(members[keys[0]])
+		groups[keys[0]] = slices.DeleteFunc(keys, func(key string) bool { return len(members[key]) < widest })
+	}
+	var all [][]*wording
+	for _, first := range slices.Sorted(maps.Keys(groups)) {
+		keys := groups[first]
+		if len(keys) > mostVariants {
+			// The last has the fewest slots: just those in which the requests differ.
+			keys = append(keys[:mostVariants-1], keys[len(keys)-1])
+		}
+		var variants []*wording
+		for _, key := range keys {
+			variants = append(variants, newWording(key, members[key]))
+		}
+		all = append(all, variants)
+	}
+	return all
+}
+
+func newWording(key string, members []reading) *wording {
+	w := &wording{key: key}
+	for _, p := range members[0].parts {
+		w.slots = append(w.slots, slot{kind: p.kind, table: p.table})
+	}
+	single := slices.Repeat([]bool{true}, len(w.slots))
+	for _, m := range members {
+		s := &sample{example: m.example, index: len(w.samples), parts: m.parts}
+		for i, p := range m.parts {
+			s.values = append(s.values, m.filling(p))
+			single[i] = single[i] && p.to == p.from+1
+			w.slots[i].varies = w.slots[i].varies || s.index > 0 && !strings.EqualFold(s.values[i], w.samples[0].values[i])
+		}
+		w.samples = append(w.samples, s)
+	}
+	for i, s := range w.slots {
+		if s.kind == workflow.SlotText && single[i] {
+			w.slots[i].kind = workflow.SlotWord
+		}
+	}
+	return w
+}
+
+// filling returns a slot's value as the router gives it.
+func (ex *example) filling(p part) string {
+	text := ex.text(p.from, p.to)
+	switch p.kind {
+	case workflow.SlotQuoted:
+		return phrase.Unquote(text)
+	case workflow.SlotChoice:
+		return strings.ToLower(text)
+	}
+	return text
+}
+
+// free reports whether any words may fill the slot.
+func (s slot) free() bool { return s.kind == workflow.SlotText || s.kind == workflow.SlotWord }
+
+// literals visits the spans of a sample's request that are in no slot.
+func (s *sample) literals(visit func(at int)) {
+	for at := range s.spans {
+		if !slices.ContainsFunc(s.parts, func(p part) bool { return p.from <= at && at < p.to }) {
+			visit(at)
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package compiler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tracebench/tracebench/internal/compiler/denoise"
+	"github.com/tracebench/tracebench/internal/compiler/intents"
+	"github.com/tracebench/tracebench/internal/compiler/learn"
+	"github.com/tracebench/tracebench/internal/compiler/synth"
+	"github.com/tracebench/tracebench/internal/workflow"
+	"github.com/tracebench/tracebench/trace"
+)
+
+// A Compiler compiles again and again from nearly the same traces, as a test
+// that holds tasks out does. It is safe for concurrent use.
+type Compiler struct {
+	opts    Options
+	learner *learn.Learner
+}
+
+// New returns a compiler with these options.
+func New(opts Options) *Compiler {
+	support := cmp.Or(opts.Support, DefaultSupport)
+	return &Compiler{opts, &learn.Learner{Tools: opts.Tools, Support: support, Workers: opts.Workers}}
+}
+
+// programs returns those of the requests that state the whole job, each with its name.
+func (c *Compiler) programs(ctx context.Context, traces []*trace.Trace) ([]learn.Program, error) {
+	if len(c.opts.Aliases) > 0 {
+		traces = renamed(traces, c.opts.Aliases)
+	}
+	programs, err := c.learner.Learn(ctx, traces)
+	taken := map[string]bool{}
+	for _, p := range programs {
+		var tools []string
+		for _, n := range p.Workflow.Nodes {
+			if p.Workflow.Effect(&n) != trace.Read && !slices.Contains(tools, n.Tool) {
+				tools = append(tools, n.Tool)
+			}
+		}
+		slices.Sort(tools)
+		p.Workflow.Name = freeName(fileName(tools), taken)
+		p.Workflow.Description = describe(p.Workflow)
+	}
+	return programs, err
+}
+
+// renamed returns the traces with each tool under its one name.
+func renamed(traces []*trace.Trace, aliases map[string]string) []*trace.Trace {
+	all := make([]*trace.Trace, len(traces))
+	for i, t := range traces {
+		copied := *t
+		copied.Events = slices.Clone(t.Events)
+		copied.Tools = slices.Clone(t.Tools)
+		for j, e := range copied.Events {
+			if e.Call != nil {
+				call := *e.Call
+				call.Tool = cmp.Or(aliases[call.Tool], call.Tool)
+				copied.Events[j].Call = &call
+			}
+		}
+		for j, tool := range copied.Tools {
+			copied.Tools[j].Name = cmp.Or(aliases[tool.Name], tool.Name)
+		}
+		all[i] = &copied
+	}
+	return all
+}
+
+func freeName(base string, taken map[string]bool) string {
+	name := base
+	for i := 2; taken[strings.ToLower(name)]; i++ {
+		name = base + "-" + strconv.Itoa(i)
+	}
+	taken[strings.ToLower(name)] = true
+	return name
+}
+
+// Routable returns those of Compile's workflows that a request can be routed to.
+func (c *Compiler) Routable(ctx context.Context, traces []*trace.Trace) ([]*workflow.Workflow, error) {
+	programs, err := c.programs(ctx, traces)
+	var all []*workflow.Workflow
+	for _, p := range programs {
+		all = append(all, p.Workflow)
+	}
+	if err != nil || len(all) > 0 {
+		return all, err
+	}
+	build, err := Compile(ctx, traces, nil, c.opts)
+	if errors.Is(err, ErrNothing) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return build.Workflows(), nil
+}
+
+// account returns a program as an intent, with the jobs of its runs.
+func (c *Corpus) account(p learn.Program, runs map[string]*denoise.Run) Built {
+	var jobs []*intents.Job
+	for _, t := range p.Runs {
+		for _, d := range c.docs[runs[t.ID]] {
+			jobs = append(jobs, d.Job)
+		}
+	}
+	result := synth.Result{Workflow: p.Workflow, Support: jobs}
+	for _, j := range jobs {
+		var counts []synth.Count
+		for _, n := range p.Workflow.Sorted() {
+			counts = append(counts, passes(p.Workflow, n, j))
+		}
+		result.Counts = append(result.Counts, counts)
+	}
+	return Built{&Intent{Name: p.Workflow.Name, Jobs: jobs}, Outcome{Result: result}}
+}
+
+// passes estimates how often a program would run a node for a recorded job.
+func passes(w *workflow.Workflow, n *workflow.Node, j *intents.Job) synth.Count {
+	made := 0
+	for _, s := range j.Steps {
+		if s.Tool == n.Tool {
+			made++
+		}
+	}
+	if n.ForEach == "" && (n.When == "" || made > 0) {
+		made = 1
+	}
+	return synth.Count{Calls: made, Exact: n.When == "" || w.Effect(n) != trace.Read}
+}
