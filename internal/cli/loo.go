@@ -8,9 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/harness"
-	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/eval/loo"
-	"github.com/tracebench/tracebench/internal/runtime/execute"
 	"github.com/tracebench/tracebench/internal/runtime/resolve"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/internal/world/worlds"
@@ -137,7 +135,7 @@ func (f *looFlags) chosenResolver(r *harness.Result) (loo.Resolver, error) {
 	case "llm":
 		r.Provenance.Parameters["model"] = f.model.Model
 		client, err := f.model.client()
-		return loo.Resolver{Name: "llm", For: func(j *intents.Job) execute.Resolver { return resolve.Model(client, loo.Request(j)) }}, err
+		return loo.Resolver{Name: "llm", Send: resolve.Sender(client, 0)}, err
 	}
 	return loo.Recorded, nil
 }

@@ -172,8 +172,9 @@ func (x *Exchange) Record(earlier []any, linked bool) (*trace.Record, []uint64, 
 	}
 	r.Trace.ID = cmp.Or(label(x.outer, "id", "custom_id"), x.ID)
 	r.Trace.Task = label(x.outer, "task", "task_id")
-	if success, ok := x.outer["success"].(bool); ok {
-		r.Trace.Success = &success
+	r.Trace.Success, err = verdict(x.outer["success"])
+	if err != nil {
+		return nil, nil, err
 	}
 	x.Calls = b.Calls
 	// A response logged apart from its request is found again by its last call.

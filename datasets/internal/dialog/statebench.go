@@ -34,10 +34,8 @@ func StateBench(v any) (*trace.Record, error) {
 	}
 	r.Trace.ID = label(v, "id")
 	r.Trace.Task = label(v, "task", "task_id")
-	if success, ok := at[any](v, "success").(bool); ok {
-		r.Trace.Success = &success
-	}
-	return r, nil
+	r.Trace.Success, err = verdict(at[any](v, "success"))
+	return r, err
 }
 
 // holdsResults tells a whole turn from a message whose results follow it.

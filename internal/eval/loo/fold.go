@@ -185,6 +185,8 @@ func (t *trial) workflows(supply supplier, metered bool) action {
 	return func(ctx context.Context, f *fold, r *denoise.Run, w world.World) (c harness.HoldoutCase, err error) {
 		var jobs []execute.Job
 		meter := t.counter.NewMeter()
+		sent := resolve.NewDialogue(r.Said)
+		counted := resolve.NewDialogue(r.Said)
 		for _, d := range t.corpus.Jobs(r) {
 			b := supply(ctx, f, d)
 			if b.name != "" {
@@ -200,9 +202,12 @@ func (t *trial) workflows(supply supplier, metered bool) action {
 			byResolver, all := decided(b.workflow)
 			c.Decided += byResolver
 			c.Arguments += all
-			resolver := t.Resolver.For(d.Job)
+			resolver := sent.Join(b.workflow, t.Resolver.Send)
+			if t.Resolver.Send == nil {
+				resolver = t.Resolver.For(d.Job)
+			}
 			if metered {
-				resolver = meter.Resolver(resolver, Request(d.Job))
+				resolver = meter.Join(resolver, counted, b.workflow)
 			}
 			if t.Workflows != nil {
 				resolver = resolve.Chain{resolve.Environment, resolver}

@@ -5,7 +5,6 @@ package loo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -29,23 +28,15 @@ import (
 type Resolver struct {
 	Name string
 	For  func(*intents.Job) execute.Resolver
+	// Send, in place of For, puts all the jobs of a case to a model together.
+	Send resolve.Send
 }
 
 // Recorded is the default resolver, and the upper bound.
-var Recorded = Resolver{"recorded", func(j *intents.Job) execute.Resolver { return recorded{j} }}
+var Recorded = Resolver{Name: "recorded", For: func(j *intents.Job) execute.Resolver { return recorded{j} }}
 
 // None answers nothing, and is the lower bound.
-var None = Resolver{"none", func(*intents.Job) execute.Resolver { return resolve.None }}
-
-// Request returns what a model is told of a held-out job: the user's side of
-// the conversation, and which of its jobs this is.
-func Request(j *intents.Job) string {
-	if j.Parts == 1 {
-		return j.Run.Said
-	}
-	const format = "%s\n(The user asks for %d separate changes. This is change number %d.)"
-	return fmt.Sprintf(format, j.Run.Said, j.Parts, j.Part+1)
-}
+var None = Resolver{Name: "none", For: func(*intents.Job) execute.Resolver { return resolve.None }}
 
 // Options configure [Run].
 type Options struct {

@@ -17,6 +17,7 @@ func definition(v any) (trace.Tool, error) {
 	// These are for the user to declare.
 	t.Succeeds = ""
 	t.Previews = ""
+	t.Static = ""
 	object, _ := v.(map[string]any)
 	if meta, ok := object["_meta"].(map[string]any); ok && t.OutputSchema == nil {
 		t.OutputSchema, _ = meta[schemaKey].(map[string]any)
