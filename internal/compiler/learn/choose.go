@@ -247,7 +247,13 @@ func (p *plan) ignoresList() bool {
 func (e *evidence) condition(p *plan) *choice {
 	unused := p.unused()
 	tests := slices.DeleteFunc(e.believed(p.tests), func(o *option) bool {
-		return o.learnt || len(e.of(o).decline) == 0 || o.slots&unused != unused || o.slots == 0
+		least := 1
+		if o.tree.Uses(expr.OpSize) {
+			// A search that is wrong also finds nothing, so one example of each kind shows little.
+			least = leastLearnt
+		}
+		seen := min(len(e.of(o).agree), len(e.of(o).decline))
+		return o.learnt || seen < least || o.slots&unused != unused || o.slots == 0
 	})
 	if len(tests) == 0 {
 		return nil

@@ -161,6 +161,8 @@ func (l *Learner) take(ex *example, t *trace.Trace) (read []string, writes []*tr
 		case spec == nil || spec.Effect != trace.Read:
 			asked = asked || turns > 1
 			writes = append(writes, c)
+		case spec.Static != "":
+			// The user vouches that its answer holds, so that may become a constant.
 		case len(writes) == 0 && c.HasOutput:
 			if !slices.Contains(read, c.Tool) {
 				read = append(read, c.Tool)
@@ -183,24 +185,26 @@ func noteLeaves(set map[string]bool, v any) {
 	})
 }
 
-// describe joins what the user and the trace say of a tool.
+// describe joins what the trace and the user say of a tool. The later word holds.
 func (l *Learner) describe(t *trace.Trace, name string) *trace.Tool {
-	own := t.Tool(name)
-	for i := range slices.Backward(l.Tools) {
-		declared := l.Tools[i]
+	known := t.Tool(name)
+	for _, declared := range l.Tools {
 		if declared.Name != name {
 			continue
 		}
-		if own != nil && declared.InputSchema == nil {
-			declared.InputSchema = own.InputSchema
-			declared.OutputSchema = own.OutputSchema
+		if known != nil {
+			if declared.InputSchema == nil {
+				declared.InputSchema = known.InputSchema
+				declared.OutputSchema = known.OutputSchema
+			}
+			declared.Effect = cmp.Or(declared.Effect, known.Effect)
+			declared.Succeeds = cmp.Or(declared.Succeeds, known.Succeeds)
+			declared.Previews = cmp.Or(declared.Previews, known.Previews)
+			declared.Static = cmp.Or(declared.Static, known.Static)
 		}
-		if own != nil {
-			declared.Effect = cmp.Or(declared.Effect, own.Effect)
-		}
-		return &declared
+		known = &declared
 	}
-	return own
+	return known
 }
 
 // mostPhrase is the length, in words, of the longest phrase that a table may hold.
