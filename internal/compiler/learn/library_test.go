@@ -3,7 +3,6 @@ package learn_test
 import (
 	"context"
 	"fmt"
-	"maps"
 	"testing"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/tracebench/tracebench/internal/runtime/resolve"
 	"github.com/tracebench/tracebench/internal/runtime/route"
 	"github.com/tracebench/tracebench/internal/workflow"
+	"github.com/tracebench/tracebench/internal/world"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -85,26 +85,31 @@ type visit struct {
 	approves bool
 }
 
-// serve returns the writes of a request, and whether its run completed.
+// serve returns the writes of a request to the library, and whether its run completed.
 func (v visit) serve(t *testing.T, workflows []*workflow.Workflow) (writes []string, completed bool) {
 	t.Helper()
-	d := route.New(workflows).Route(v.request)
-	if d.Workflow == nil {
-		return nil, false
-	}
 	w := &library{shelves: map[string]any{}}
 	for _, e := range v.reads {
 		w.shelves[e.Call.Tool+jsonval.Key(e.Call.Args)] = e.Call.Output
+	}
+	completed = v.run(t, route.New(workflows), w)
+	return w.writes, completed
+}
+
+func (v visit) run(t *testing.T, router *route.Router, w world.World) (completed bool) {
+	t.Helper()
+	d := router.Route(v.request)
+	if d.Workflow == nil {
+		return false
 	}
 	opts := execute.Options{Request: v.request, Clock: v.at, Workers: 1}
 	if v.approves {
 		opts.Approve = execute.ApproveAll
 	}
-	slots := resolve.NewSlots(d.Workflow, maps.Clone(d.Inputs))
-	job := execute.Job{Workflow: d.Workflow, Resolver: resolve.Chain{slots, resolve.None}}
+	job := execute.Job{Workflow: d.Workflow, Resolver: resolve.Chain{resolve.NewSlots(d.Workflow, d.Inputs), resolve.None}}
 	report, err := execute.Run(t.Context(), w, []execute.Job{job}, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return w.writes, report.Escalation == nil
+	return report.Escalation == nil
 }
