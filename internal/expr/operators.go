@@ -94,6 +94,7 @@ func init() {
 		"captures": own(onTexts(captures), textType, textType, textsType),
 		"date":     own(onTexts(date), textType, textType, textType),
 		"same":     own(same, anyType, anyType, cel.BoolType),
+		"hasWord":  own(onTexts(hasWord), textType, textType, cel.BoolType),
 		"baseName": own(onTexts(baseName), textType, textType),
 		"title":    own(onTexts(title), textType, textType),
 

@@ -101,3 +101,13 @@ func seconds(a []any) (any, error) {
 	}
 	return nil, fmt.Errorf("got %.60s, want a time such as 2031-04-03 or 2031-04-03T15:00:00", jsonval.Text(a[0]))
 }
+
+// hasWord reports whether a text has some words whole, in any case: "Paula Nash" does not have "Paul".
+func hasWord(a []string) (any, error) {
+	between := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) }
+	spaced := func(text string) string {
+		return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), between), " ") + " "
+	}
+	wanted := spaced(a[1])
+	return strings.TrimSpace(wanted) != "" && strings.Contains(spaced(a[0]), wanted), nil
+}

@@ -57,6 +57,7 @@ func TestValuesOfPhrases(t *testing.T) {
 		`["1.5 hour", "30-minute", "1,5 Stunden", "90 seconds"].map(x, minutes(x))`:            `[90,30,90,1.5]`,
 		`["1,200.50", "-3", "1,200", "1.200", 2.5].map(x, amount(x))`:                          `[1200.5,-3,1200,1.2,2.5]`,
 		`["732,26", "1.200,50", "1.200", 1.234].map(x, commaAmount(x))`:                        `[732.26,1200.5,1200,1.234]`,
+		`[hasWord("Paula Nash", "Paul"), hasWord("paul.nash@x.org", "Paul"), hasWord("", "")]`: `[false,true,false]`,
 		`[baseName("a/b/c.txt"), baseName("c"), title("élan de McKay-lee")]`:                   `["c.txt","c","Élan De McKay-lee"]`,
 		`least([{"n": "10"}, {"n": 9}, {"n": 9}], "n")`:                                        `{"n":9}`,
 		`greatest([{"n": "a", "id": 1}, {"n": "a", "id": 2}, {"n": "b"}], "n")`:                `{"n":"b"}`,

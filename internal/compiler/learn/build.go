@@ -150,7 +150,7 @@ func (b *builder) addTool(name string) {
 		return
 	}
 	t := workflow.Tool{Name: name, Effect: trace.Irreversible, Assumed: true}
-	if spec := b.facts.tools[name]; spec != nil {
+	if spec := b.tools[name]; spec != nil {
 		t.Effect = cmp.Or(spec.Effect, trace.Irreversible)
 		t.Assumed = spec.Effect == ""
 		t.Fingerprint = workflow.Fingerprint(spec)

@@ -166,6 +166,7 @@ func (e *evidence) plan(d *draft, writes []*write) *plan {
 		return nil
 	}
 	p.keepHabits()
+	p.heedFailures()
 	for _, c := range p.choices() {
 		c.findRivals()
 	}
@@ -307,13 +308,27 @@ func (p *plan) keepHabits() {
 	}
 }
 
+// heedFailures guards against what set apart the tasks in which the same write was a mistake.
+func (p *plan) heedFailures() {
+	for _, o := range p.tests {
+		if o.learnt && len(o.agree) == len(p.positives) && len(o.agree) >= leastLearnt && len(o.mistakes) >= leastLearnt {
+			p.guards = union(p.guards, []*option{o})
+		}
+	}
+}
+
 // findRivals keeps the other terms that the examples support as well, and that
 // need no other read. The workflow stops when one of them disagrees.
 func (c *choice) findRivals() {
 	// The one that insists on a single match says most, so it is not left out for want of room.
 	insists := func(o *option) bool { return o.tree.Uses("one") }
 	others := slices.DeleteFunc(slices.Clone(c.options), insists)
-	for _, o := range union(slices.DeleteFunc(slices.Clone(c.options), func(o *option) bool { return !insists(o) }), others) {
+	first := slices.DeleteFunc(slices.Clone(c.options), func(o *option) bool { return !insists(o) })
+	// Nor is the one that checks whose record a tool's search found.
+	if i := slices.IndexFunc(others, func(o *option) bool { return o.tree.Uses(hasWord) }); i >= 0 {
+		first = append(first, others[i])
+	}
+	for _, o := range union(first, others) {
 		sameReads := len(o.reads) == len(c.reads) && len(union(c.reads, o.reads)) == len(c.reads)
 		asGood := len(o.agree)+len(o.decline) >= len(c.agree)+len(c.decline)
 		if o != c.option && sameReads && asGood && !o.constant() && o.slots&c.slots == c.slots && len(c.rivals) < mostRivals {

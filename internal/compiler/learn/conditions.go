@@ -55,6 +55,25 @@ func (s *search) conditions(d *draft) []*option {
 	return tests
 }
 
+// noteMistakes tries the learnt tests on the tasks whose runs wrote as the right ones did, and failed.
+func (s *search) noteMistakes(d *draft) {
+	tool := d.positives[0].writes[0].Tool
+	var failed []*sample
+	for _, in := range d.samples {
+		if !in.solved && slices.Contains(in.wronglyUsed, tool) {
+			failed = append(failed, in)
+			s.noteOutputs(in)
+		}
+	}
+	for _, o := range d.tests {
+		for _, in := range failed {
+			if got, err := s.eval(o.term, in); o.learnt && err == nil && got == false {
+				o.mistakes = append(o.mistakes, in)
+			}
+		}
+	}
+}
+
 // cue returns the words before the number that a test compares with, such as
 // "more than". They choose the comparison, so only wordings that share them pool.
 func (s *search) cue(test *term) string {

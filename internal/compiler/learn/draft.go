@@ -53,6 +53,8 @@ type option struct {
 	// agree are the examples in which it gave what was written, and decline those
 	// in which it rightly led to no write.
 	agree, decline []*sample
+	// mistakes are the unsolved examples that made the same write, and that a test would have stopped.
+	mistakes []*sample
 	// learnt marks a test with a constant that only the examples gave, and not the request.
 	learnt bool
 }
@@ -81,6 +83,7 @@ func newDraft(w *wording, f *facts) *draft {
 		}
 	}
 	d.tests = s.conditions(d)
+	s.noteMistakes(d)
 	d.habits = s.habits(d)
 	return d
 }

@@ -33,6 +33,11 @@ type example struct {
 	right  []*trace.Trace
 	solved bool
 	writes []*trace.Call
+	// wronglyUsed lists the tools that failed runs wrote with.
+	wronglyUsed []string
+	// talks is set if the user went on to say more than a yes. Such an example can
+	// speak for or against a program, but there is none without others.
+	talks bool
 	// asked is set if a right run waited for the user before it wrote.
 	asked bool
 	// reads pools those of all runs, failed ones too, that came before any write.
@@ -49,6 +54,8 @@ type example struct {
 
 func (ex *example) positive() bool { return len(ex.writes) > 0 }
 
+func (ex *example) statesAll() bool { return ex.positive() && !ex.talks }
+
 func (ex *example) negative() bool { return ex.solved && len(ex.writes) == 0 }
 
 func (ex *example) text(from, to int) string {
@@ -57,25 +64,25 @@ func (ex *example) text(from, to int) string {
 
 func callKey(tool string, args map[string]any) string { return tool + jsonval.Key(args) }
 
-// request returns what the user asked for, unless the run is a conversation.
-func request(t *trace.Trace) (text string, ok bool) {
+// request returns what the user first asked for, and whether the run became a conversation.
+func request(t *trace.Trace) (text string, talks bool) {
 	for _, e := range t.Events {
 		switch {
 		case e.Role != trace.User:
 		case text == "":
 			text = e.Text
 		case len(phrase.Split(e.Text)) > mostAssent:
-			return "", false
+			return text, true
 		}
 	}
-	return text, text != ""
+	return text, false
 }
 
 // examplesOf groups the runs of each task, in an order that the input's does not change.
 func (l *Learner) examplesOf(traces []*trace.Trace) []*example {
 	byTask := map[string][]*trace.Trace{}
 	for _, t := range traces {
-		if text, ok := request(t); ok {
+		if text, _ := request(t); text != "" {
 			key := text + "\x00" + t.Task + "\x00" + t.Time.String()
 			byTask[key] = append(byTask[key], t)
 		}
@@ -112,8 +119,13 @@ func (l *Learner) newExample(id string, runs []*trace.Trace) *example {
 	for _, t := range runs {
 		read, writes, asked := l.take(ex, t)
 		if t.Success != nil && !*t.Success {
+			for _, c := range writes {
+				ex.wronglyUsed = union(ex.wronglyUsed, []string{c.Tool})
+			}
 			continue
 		}
+		_, talks := request(t)
+		ex.talks = ex.talks || talks
 		if !ex.solved {
 			ex.usual = read
 		}

@@ -54,8 +54,11 @@ func remembered[T any](cache *sync.Map, key string, compute func() T) T {
 
 // Learn returns the programs that the traces support, in the order of their patterns.
 func (l *Learner) Learn(ctx context.Context, traces []*trace.Trace) ([]Program, error) {
+	if !slices.ContainsFunc(traces, func(t *trace.Trace) bool { _, talks := request(t); return !talks }) {
+		return nil, ctx.Err()
+	}
 	examples := l.examplesOf(traces)
-	if !slices.ContainsFunc(examples, (*example).positive) {
+	if !slices.ContainsFunc(examples, (*example).statesAll) {
 		return nil, ctx.Err()
 	}
 	f := gather(examples)

@@ -50,7 +50,7 @@ func TestOnlyTheLearntWordsAreServed(t *testing.T) {
 			"Please reserve book %s for me and renew my card",
 		},
 		"Bitte reserviere das Buch %s, danke": {"Bitte reserviere das Buch %s nicht, danke"},
-		"请帮我预订图书%s，谢谢":                       {"请不要帮我预订图书%s，谢谢", "请帮我预订图书%s，谢谢，再续借一本"},
+		"请帮我预订图书%s，谢谢":                        {"请不要帮我预订图书%s，谢谢", "请帮我预订图书%s，谢谢，再续借一本"},
 	} {
 		workflows := reservations(layout).compile(t)
 		visit{request: fmt.Sprintf(layout, "B9001")}.wantWrites(t, workflows, written("reserve", object{"book": "B9001"}))
@@ -191,5 +191,75 @@ func TestTheOrderOfTheRunsChangesNothing(t *testing.T) {
 	slices.Reverse(l)
 	if got := files(t, l.compile(t)); got != want || !strings.Contains(got, "patterns:") {
 		t.Errorf("reversed:\n%s\nin order:\n%s", got, want)
+	}
+}
+
+func TestARefusalCountsWhateverTheUserReplies(t *testing.T) {
+	l := waivers()
+	for _, run := range l[6:] {
+		run.Events = append(run.Events, say(trace.User, "I see, then I shall take it up with the head librarian"))
+	}
+	v := visit{request: "Waive the fine on card B9001", approves: true, reads: []trace.Event{fine("B9001", 5000)}}
+	v.wantStop(t, l.compile(t))
+}
+
+func TestAWriteThatWasAMistakeIsNotRepeated(t *testing.T) {
+	state := func(card, status string) trace.Event {
+		return read("card", object{"card": card}, object{"fine": status, "id": "N" + card})
+	}
+	var l log
+	for i := range 12 {
+		status := []string{"open", "open", "waived"}[i%3]
+		l.add(monday, "Waive the fine on card "+code(i), state(code(i), status), write("waive", object{"card": "N" + code(i)}))
+		l[i].Success = new(status == "open")
+	}
+	workflows := l.compile(t)
+	v := visit{request: "Waive the fine on card B9001", reads: []trace.Event{state("B9001", "open")}}
+	v.wantWrites(t, workflows, written("waive", object{"card": "NB9001"}))
+	v.reads = []trace.Event{state("B9001", "waived")}
+	v.wantStop(t, workflows)
+}
+
+func TestExamplesOfComingDaysSayNothingOfPastOnes(t *testing.T) {
+	var l log
+	for i := range readers {
+		l.add(monday, fmt.Sprintf("Hold book %s until March %d", code(i), 10+i),
+			write("reserve", object{"book": code(i), "until": fmt.Sprint("2025-03-", 10+i)}))
+	}
+	workflows := l.compile(t)
+	v := visit{request: "Hold book B9001 until April 2", at: monday}
+	v.wantWrites(t, workflows, written("reserve", object{"book": "B9001", "until": "2025-04-02"}))
+	for _, day := range []string{"October 10", "Friday"} {
+		visit{request: "Hold book B9001 until " + day, at: monday}.wantStop(t, workflows)
+	}
+}
+
+func TestANameIsNoPartOfAnother(t *testing.T) {
+	held := func(i int, names ...string) trace.Event {
+		var list []any
+		for j, name := range names {
+			list = append(list, object{"loan": code(i + j), "holder": name + " Nash"})
+		}
+		return read("loans", object{"reader": names[0][:4]}, list)
+	}
+	var l log
+	for i, reader := range []string{"Anna", "Bert", "Cleo", "Dora", "Emil", "Finn"} {
+		l.add(monday, "Renew the loan of "+reader, held(i, reader), write("renew", object{"loan": code(i)}))
+	}
+	workflows := l.compile(t)
+	v := visit{request: "Renew the loan of Paul", at: monday, reads: []trace.Event{held(50, "Paul")}}
+	v.wantWrites(t, workflows, written("renew", object{"loan": code(50)}))
+	v.reads = []trace.Event{held(50, "Paula")}
+	v.wantStop(t, workflows)
+}
+
+func TestWhoIsSignedInIsNoConstant(t *testing.T) {
+	var l log
+	for i := range readers {
+		l.add(monday, "Please reserve book "+code(i)+" for me", write("reserve", object{"book": code(i), "reader": "R-500"}))
+		l[i].Context = "The reader is R-500."
+	}
+	if text := files(t, l.compile(t)); strings.Contains(text, "R-500") {
+		t.Error(text)
 	}
 }

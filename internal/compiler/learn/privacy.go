@@ -10,6 +10,7 @@ import (
 	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/internal/text/phrase"
 	"github.com/tracebench/tracebench/internal/text/words"
+	"github.com/tracebench/tracebench/trace"
 )
 
 // privacy decides what a program may store. One that needs more is not written.
@@ -57,7 +58,7 @@ func (p *privacy) allows(pl *plan) bool {
 		word := strings.ToLower(in.text(at, at+1))
 		if in.spans[at].Kind == phrase.Word {
 			data := p.tasks[word] < leastTasks || p.filled[word] && len(pl.samples) < leastLearnt
-			ok = ok && !data && !tells(in.text(at, at+1)) && (p.nouns || !in.capitalised(at))
+			ok = ok && !data && !secret.Name(word) && !tells(in.text(at, at+1)) && (p.nouns || !in.capitalised(at))
 		}
 	})
 	for i, part := range in.parts {
@@ -68,10 +69,34 @@ func (p *privacy) allows(pl *plan) bool {
 	pl.constants(func(v any) {
 		jsonval.Leaves(v, func(_ jsonval.Path, leaf any) {
 			text, _ := jsonval.Scalar(leaf)
-			ok = ok && !tells(text)
+			ok = ok && !tells(text) && !fromContext(text, pl.positives)
 		})
 	})
 	return ok
+}
+
+// fromContext reports whether a value is one that the agent was told beforehand,
+// such as who is signed in. A single word in lower case is taken for a setting.
+func fromContext(value string, positives []*sample) bool {
+	particular := strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLower(r) && r != '_' })
+	// A lone digit or mark is in most prompts by chance.
+	if !particular || len(value) < 2 {
+		return false
+	}
+	for _, in := range positives {
+		for _, t := range in.right {
+			told := t.Context
+			for _, e := range t.Events {
+				if e.Role == trace.System {
+					told += "\n" + e.Text
+				}
+			}
+			if words.Contains(told, value) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // constants visits the values that a plan would store, apart from the layouts of dates.

@@ -185,9 +185,11 @@ func (s *search) anchors(in *sample) []anchor {
 	near := func(offset int) bool { return -1 <= offset && offset <= 1 }
 	all := []anchor{{today, func(offset int) bool { return -mostDays <= offset && offset <= mostDays }}}
 	for _, date := range s.slotsOf(workflow.SlotDate) {
-		// A day of a month is the nearest such day. A weekday lies ahead or behind, perhaps by a week more.
+		// A day of a month is the nearest such day, the next or the last. A weekday may lie a week further off.
 		if said, _ := s.eval(date, in); strings.ContainsAny(said.(string), "0123456789") {
-			all = append(all, anchor{apply("nearestDay", date, now()), near})
+			for _, op := range []expr.Op{"nearestDay", "nextDay", "lastDay"} {
+				all = append(all, anchor{apply(op, date, now()), near})
+			}
 			continue
 		}
 		all = append(all, anchor{apply("nextDay", date, now()), func(offset int) bool { return near(offset) || offset == week }})

@@ -186,7 +186,7 @@ func group(examples []*example, f *facts) [][]*wording {
 	}
 	groups := map[string][]string{}
 	for _, ex := range examples {
-		if !ex.positive() {
+		if !ex.statesAll() {
 			continue
 		}
 		keys := own[ex]

@@ -85,6 +85,7 @@ var loose = map[expr.Op][]string{
 	"hasExactly":   {`v.tags.hasExactly(["y", "x"])`},
 	"least":        {`least(v.rows, "cost").id`},
 	"greatest":     {`greatest(v.rows, "cost").cost`},
+	"hasWord":      {`hasWord("a b", v.word)`},
 	"baseName":     {`baseName("a/" + v.word)`},
 	"title":        {`title(v.tags[0])`},
 	"amount":       {`amount(v.padded)`},

@@ -1,0 +1,116 @@
+package learn
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/text/dates"
+)
+
+// lists visits each list in the outputs of a sample that fields alone lead to.
+func (s *search) lists(in *sample, visit func(list *term, items []any)) {
+	s.fields(in, func(t *term, v any) {
+		if items, ok := v.([]any); ok {
+			visit(t, items)
+		}
+	})
+}
+
+// fields visits each output of a sample, and each part of it that fields alone lead to.
+func (s *search) fields(in *sample, visit func(*term, any)) {
+	var descend func(t *term, v any, depth int)
+	descend = func(t *term, v any, depth int) {
+		visit(t, v)
+		object, _ := v.(map[string]any)
+		for _, key := range jsonval.Keys(object) {
+			if depth > 0 && !dates.Is(key) {
+				descend(field(t, key), object[key], depth-1)
+			}
+		}
+	}
+	for _, r := range s.all {
+		if got := s.result(r, in); got.err == nil {
+			descend(r.output, got.value, mostNesting)
+		}
+	}
+}
+
+// collected proposes lists that hold the wanted values, each from one element of an output.
+func (s *search) collected(want []any, in *sample) []*term {
+	var all []*term
+	s.lists(in, func(list *term, items []any) {
+		for _, key := range keysHolding(items, want[0]) {
+			value := variable(element)
+			if key != "" {
+				value = field(value, key)
+			}
+			tests := s.tests(list, items, in)
+			for _, flag := range sharedFields(items, key, want) {
+				for _, test := range slices.Clone(tests) {
+					tests = append(tests, apply(expr.OpAnd, test, flag))
+				}
+				tests = append(tests, flag)
+			}
+			views := []*term{list}
+			for _, test := range tests[:min(len(tests), mostReads)] {
+				views = append(views, loop(expr.OpFilter, list, test))
+			}
+			for _, view := range views {
+				all = append(all, needingWhole(loop(expr.OpMap, view, value), list))
+			}
+		}
+	})
+	return all
+}
+
+// keysHolding returns the fields in which some item has a value, or "" if it is the item.
+func keysHolding(items []any, v any) (keys []string) {
+	for _, item := range items {
+		record, _ := item.(map[string]any)
+		if expr.Equal(item, v) {
+			keys = union(keys, []string{""})
+		}
+		for _, key := range jsonval.Keys(record) {
+			if expr.Equal(record[key], v) {
+				keys = union(keys, []string{key})
+			}
+		}
+	}
+	return keys
+}
+
+// mostFlag is the length of the longest text that is taken for a status.
+const mostFlag = 24
+
+func isFlag(v any) bool {
+	text, isText := v.(string)
+	_, isBool := v.(bool)
+	return isBool || isText && len(text) <= mostFlag && !strings.ContainsAny(text, "0123456789@")
+}
+
+// sharedFields returns a test for each status that the wanted items share and some other lacks.
+func sharedFields(items []any, key string, want []any) []*term {
+	var chosen, others []map[string]any
+	for _, item := range items {
+		record, _ := item.(map[string]any)
+		if slices.ContainsFunc(want, func(v any) bool { return expr.Equal(record[key], v) }) {
+			chosen = append(chosen, record)
+		} else {
+			others = append(others, record)
+		}
+	}
+	if len(chosen) == 0 {
+		return nil
+	}
+	var tests []*term
+	for _, name := range jsonval.Keys(chosen[0]) {
+		v := chosen[0][name]
+		differs := func(record map[string]any) bool { return !jsonval.Equal(record[name], v) }
+		if isFlag(v) && name != key && !slices.ContainsFunc(chosen, differs) && slices.ContainsFunc(others, differs) {
+			tests = append(tests, apply(expr.OpEq, field(variable(element), name), literal(v)))
+		}
+	}
+	return tests
+}
