@@ -263,3 +263,17 @@ func TestWhoIsSignedInIsNoConstant(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestALimitOnANumberInTheRequest(t *testing.T) {
+	var l log
+	for i, amount := range []int{2, 3, 5, 8, 9, 10, 40, 55, 70, 90} {
+		var events []trace.Event
+		if amount <= 10 {
+			events = append(events, write("waive", object{"card": code(i), "amount": jsonval.Int(amount)}))
+		}
+		l.add(monday, fmt.Sprintf("Waive %d on card %s", amount, code(i)), events...)
+	}
+	workflows := l.compile(t)
+	visit{request: "Waive 7 on card B9001"}.wantWrites(t, workflows, written("waive", object{"card": "B9001", "amount": jsonval.Int(7)}))
+	visit{request: "Waive 5000 on card B9001", approves: true}.wantStop(t, workflows)
+}

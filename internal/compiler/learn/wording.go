@@ -88,7 +88,9 @@ func (ex *example) options(f *facts) []part {
 			if alone && first.Kind != phrase.Word {
 				continue
 			}
-			if f.filled[text] || !f.fixed[text] && (ex.passed[text] || alone && ex.inSomeName(text)) {
+			// A request that was refused at once gave its codes to no call.
+			refusedCode := alone && ex.negative() && strings.ContainsAny(text, "0123456789")
+			if refusedCode || f.filled[text] || !f.fixed[text] && (ex.passed[text] || alone && ex.inSomeName(text)) {
 				found = append(found, part{from, to, workflow.SlotText, nil})
 			}
 		}
