@@ -87,9 +87,11 @@ func TestManualHeadlineFigures(t *testing.T) {
 		return []string{e + "/compiler/F1", e + "/" + rival + "/F1", e + "/" + rival + "/" + differenceColumn}
 	}
 	loo := func(e string) []string {
-		return []string{e + "/compiler/passed", e + "/compiler/escalated", e + "/compiler/wrong", e + "/adjacency (control)/passed"}
+		return []string{e + "/compiler/passed", e + "/compiler/escalated", e + "/compiler/wrong", e + "/fetch-all (control)/passed"}
 	}
+	const served, nearest = "workbench-end-to-end/compiler/", "workbench-end-to-end/nearest-request (control)/"
 	want := [][]string{
+		{served + "passed", served + "escalated", served + "wrong", nearest + "passed", nearest + "wrong"},
 		f1("t1-sample", "most-recent"), f1("nestools", "schema-match"), f1("nestful", "schema-match"),
 		f1("sandbox", "last-output"),
 		loo("tau-retail-loo"), loo("tau-airline-loo"),
