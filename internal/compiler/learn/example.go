@@ -38,6 +38,8 @@ type example struct {
 	// talks is set if the user went on to say more than a yes. Such an example can
 	// speak for or against a program, but there is none without others.
 	talks bool
+	// opaque is set if a right run made a read whose output is not on record, so that nothing shows what it decided.
+	opaque bool
 	// asked is set if a right run waited for the user before it wrote.
 	asked bool
 	// reads pools those of all runs, failed ones too, that came before any write.
@@ -54,7 +56,7 @@ type example struct {
 
 func (ex *example) positive() bool { return len(ex.writes) > 0 }
 
-func (ex *example) statesAll() bool { return ex.positive() && !ex.talks }
+func (ex *example) statesAll() bool { return ex.positive() && !ex.talks && !ex.opaque }
 
 func (ex *example) negative() bool { return ex.solved && len(ex.writes) == 0 }
 
@@ -126,6 +128,7 @@ func (l *Learner) newExample(id string, runs []*trace.Trace) *example {
 		}
 		_, talks := request(t)
 		ex.talks = ex.talks || talks
+		ex.opaque = ex.opaque || l.readsUnseen(t)
 		if !ex.solved {
 			ex.usual = read
 		}
@@ -143,6 +146,13 @@ func (l *Learner) newExample(id string, runs []*trace.Trace) *example {
 	}
 	ex.trials = ex.findTrials()
 	return ex
+}
+
+func (l *Learner) readsUnseen(t *trace.Trace) bool {
+	return slices.ContainsFunc(t.Calls(), func(c *trace.Call) bool {
+		spec := l.describe(t, c.Tool)
+		return !c.HasOutput && !c.Failed() && spec != nil && spec.Effect == trace.Read
+	})
 }
 
 func writesKey(writes []*trace.Call) string {

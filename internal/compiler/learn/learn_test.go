@@ -277,3 +277,14 @@ func TestALimitOnANumberInTheRequest(t *testing.T) {
 	visit{request: "Waive 7 on card B9001"}.wantWrites(t, workflows, written("waive", object{"card": "B9001", "amount": jsonval.Int(7)}))
 	visit{request: "Waive 5000 on card B9001", approves: true}.wantStop(t, workflows)
 }
+
+func TestAReadWithNoRecordedOutputIsNotDropped(t *testing.T) {
+	var l log
+	for i := range readers {
+		unseen := trace.Event{Call: &trace.Call{Tool: "card", Args: object{"card": code(i)}}}
+		l.add(monday, "Waive the fine on card "+code(i), unseen, write("waive", object{"card": code(i)}))
+	}
+	if text := files(t, l.compile(t)); !strings.Contains(text, "tool: card") {
+		t.Error(text)
+	}
+}
