@@ -73,6 +73,11 @@ type Options struct {
 	ContentIDs bool
 	// Tools give tests of success, by which the calls of those tools are judged.
 	Tools []trace.Tool
+	// Lazy spares a file of traces the pass that opens it. The data set's Digest,
+	// Warnings and Synthetic are then whole only once Records has been read to its end.
+	Lazy bool
+	// Hold is how many traces the caller keeps in memory. A log of no more is decoded only once.
+	Hold int
 	// Stdin is what the source "-" reads, in place of the standard input.
 	Stdin io.Reader
 	// Progress, if set, shows how far the reading has come.

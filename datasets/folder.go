@@ -59,6 +59,8 @@ func openFolder(dir string, opts Options) (*Dataset, error) {
 		files = slices.DeleteFunc(files, func(f logFile) bool { return taken[f.Path] })
 	}
 	if len(files) > 0 {
+		// Parts are merged by their digests.
+		opts.Lazy = opts.Lazy && len(parts) == 0
 		part, err := openLogs(name, files, opts)
 		if err != nil {
 			return nil, err
@@ -133,6 +135,7 @@ func merge(parts []*Dataset) *Dataset {
 	for _, p := range parts {
 		sum.Write([]byte(p.Digest))
 		d.Warnings = append(d.Warnings, p.Warnings...)
+		d.Synthetic = d.Synthetic || p.Synthetic
 		for key, value := range p.Parameters {
 			d.Parameters[key] = value
 		}

@@ -28,13 +28,17 @@ type logs struct {
 	warnings []string
 	// streamed holds the files that later passes read, and is nil during the first.
 	streamed map[string]bool
-	// held are the entries of a source of at most holdBytes, decoded only once.
+	// held are the entries of a small source, which is decoded only once.
 	held []entry
 	// task counts the bytes of the first pass.
 	task *progress.Task
 }
 
-const holdBytes = 64 << 20
+const (
+	// holdBytes is the size of a source that is held for any caller, and mostHeldBytes for one that asks.
+	holdBytes     = 64 << 20
+	mostHeldBytes = 512 << 20
+)
 
 // openLogs reads the files through, so that the counts and warnings are known
 // before any trace is used.
@@ -70,6 +74,7 @@ func openLogs(name string, files []logFile, opts Options) (*Dataset, error) {
 	warnings := append(s.warnings(), l.warnings...)
 	return &Dataset{
 		Name: name, Digest: s.digest, Counts: s.counts, Warnings: warnings, Records: l.records, size: s.counts["traces"],
+		Synthetic: s.synthetic,
 	}, nil
 }
 
@@ -125,7 +130,7 @@ func (l *logs) gather(yield func(entry) bool) {
 			continue
 		}
 		streamed[e.file] = true
-		if size > holdBytes {
+		if size > mostHeldBytes || size > holdBytes && len(held) >= l.opts.Hold {
 			held = nil
 		}
 		if held != nil {

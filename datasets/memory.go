@@ -30,6 +30,7 @@ func New(name string, records []*trace.Record) *Dataset {
 			id += fmt.Sprintf("#%d", i+1)
 		}
 		seen[id] = true
+		d.Synthetic = d.Synthetic || r.Synthetic
 		if id != r.Trace.ID {
 			records[i] = new(*r)
 			records[i].Trace.ID = id

@@ -5,83 +5,141 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"iter"
+	"sync"
 
 	"github.com/tracebench/tracebench/datasets/internal/source"
 	"github.com/tracebench/tracebench/internal/parallel"
+	"github.com/tracebench/tracebench/internal/progress"
 	"github.com/tracebench/tracebench/trace"
 )
 
-// batchBytes is about how much text one worker decodes at a time.
-const batchBytes = 32 << 10
+// native streams files of traces as JSON Lines, and decodes them on each pass.
+type native struct {
+	dataset *Dataset
+	files   []source.File
+	opts    Options
+}
 
-// openNative digests the lines now, and decodes them on each pass.
 func openNative(name string, files []source.File, opts Options) (*Dataset, error) {
-	sum, newline, marks := sha256.New(), []byte("\n"), newSurvey()
-	task := opening(name, files, opts)
-	defer task.Done()
-	size := 0
-	for _, f := range files {
-		f.Progress = task
-		empty := true
-		for line, err := range f.Lines() {
-			if err != nil {
-				return nil, err
+	n := &native{&Dataset{Name: name}, files, opts}
+	n.dataset.Records = n.records
+	if opts.Lazy {
+		return n.dataset, nil
+	}
+	c := n.newCensus()
+	defer c.task.Done()
+	for line, err := range n.lines(c) {
+		if err != nil {
+			return nil, err
+		}
+		if !mayBeMarked(line.Text) {
+			continue
+		}
+		if r, err := trace.Decode(line.Text); err == nil { // Records reports a bad line.
+			c.marks.count(r, line, false)
+		}
+	}
+	c.describe(n.dataset)
+	return n.dataset, nil
+}
+
+// mayBeMarked spares most lines a second decoding. It looks for the ends of the keys
+// raw_args, unanswered, orphan, incomplete and synthetic, from a rare letter on, which is faster.
+func mayBeMarked(line []byte) bool {
+	line = bytes.TrimSuffix(line, []byte(trace.SyntheticEnd))
+	return bytes.Contains(line, []byte(`w_args"`)) || bytes.Contains(line, []byte(`wered"`)) ||
+		bytes.Contains(line, []byte(`phan"`)) || bytes.Contains(line, []byte(`mplete":`)) ||
+		bytes.Contains(line, []byte(`ynthetic"`))
+}
+
+// A census is what the first whole pass finds out about the files.
+type census struct {
+	sum   hash.Hash
+	size  int
+	marks *survey
+	task  *progress.Task
+}
+
+func (n *native) newCensus() *census {
+	return &census{sum: sha256.New(), marks: newSurvey(), task: opening(n.dataset.Name, n.files, n.opts)}
+}
+
+func (c *census) add(line []byte) {
+	end := "\n"
+	line, synthetic := bytes.CutSuffix(line, []byte(trace.SyntheticEnd))
+	if synthetic {
+		end = "}\n"
+		c.marks.synthetic = true
+	}
+	c.sum.Write(line)
+	c.sum.Write([]byte(end))
+	c.size++
+}
+
+func (c *census) describe(d *Dataset) {
+	d.Digest = hex.EncodeToString(c.sum.Sum(nil))
+	d.Warnings = append(c.marks.warnings(), d.Warnings...)
+	d.Synthetic = c.marks.synthetic
+	d.size = c.size
+}
+
+// lines yields those of all files, and adds them to c unless it is nil.
+func (n *native) lines(c *census) iter.Seq2[source.Line, error] {
+	return func(yield func(source.Line, error) bool) {
+		for _, f := range n.files {
+			if c != nil {
+				f.Progress = c.task
 			}
-			sum.Write(line.Text)
-			sum.Write(newline)
-			empty = false
-			size++
-			if mayBeMarked(line.Text) {
-				if r, err := trace.Decode(line.Text); err == nil { // Records reports a bad line.
-					marks.count(r, line, false)
+			for line, err := range f.Lines() {
+				if c != nil && err == nil {
+					c.add(line.Text)
+				}
+				if !yield(line, err) || err != nil {
+					return
 				}
 			}
 		}
-		if empty {
-			return nil, f.Error(source.ErrEmpty)
-		}
 	}
-	return &Dataset{
-		Name: name, Digest: hex.EncodeToString(sum.Sum(nil)), Warnings: marks.warnings(),
-		Records: nativeRecords(files, opts.ContentIDs), size: size,
-	}, nil
 }
 
-// mayBeMarked spares most lines a second decoding. It looks for the ends of the
-// keys raw_args, unanswered, orphan and incomplete, from a rare letter on, which is faster.
-func mayBeMarked(line []byte) bool {
-	return bytes.Contains(line, []byte(`w_args"`)) || bytes.Contains(line, []byte(`wered"`)) ||
-		bytes.Contains(line, []byte(`phan"`)) || bytes.Contains(line, []byte(`mplete":`))
-}
+// batchBytes is about how much text one worker decodes at a time.
+const batchBytes = 64 << 10
 
 // A lineBatch is some lines, their records once decoded, and the error that
 // follows those records.
 type lineBatch struct {
-	lines   []source.Line
+	lines []source.Line
+	// room holds the lines' text.
+	room    *[]byte
 	records []*trace.Record
 	err     error
 }
 
-func lineBatches(files []source.File) iter.Seq[lineBatch] {
+var batchRooms = sync.Pool{New: func() any { return new(make([]byte, 0, 2*batchBytes)) }}
+
+func newBatch() lineBatch { return lineBatch{room: batchRooms.Get().(*[]byte)} }
+
+func lineBatches(lines iter.Seq2[source.Line, error]) iter.Seq[lineBatch] {
 	return func(yield func(lineBatch) bool) {
-		var b lineBatch
-		size := 0
-		for _, f := range files {
-			for line, err := range f.Lines() {
-				if b.err = err; err != nil {
-					yield(b)
-					return
-				}
-				line.Text = bytes.Clone(line.Text)
-				b.lines = append(b.lines, line)
-				if size += len(line.Text); size >= batchBytes {
-					if !yield(b) {
-						return
-					}
-					b, size = lineBatch{}, 0
-				}
+		b := newBatch()
+		for line, err := range lines {
+			b.err = err
+			if err != nil {
+				break
 			}
+			start := len(*b.room)
+			*b.room = append(*b.room, line.Text...)
+			line.Text = (*b.room)[start:]
+			b.lines = append(b.lines, line)
+			if len(*b.room) < batchBytes {
+				continue
+			}
+			if !yield(b) {
+				return
+			}
+			b = newBatch()
 		}
 		yield(b)
 	}
@@ -94,43 +152,66 @@ func decodeBatch(b lineBatch) lineBatch {
 			b.err = line.Errorf("%w", err)
 			break
 		}
-		b.records, b.lines[i].Text = append(b.records, r), nil
+		b.records = append(b.records, r)
+		b.lines[i].Text = nil
 	}
+	*b.room = (*b.room)[:0]
+	batchRooms.Put(b.room)
 	return b
 }
 
-func nativeRecords(files []source.File, contentIDs bool) iter.Seq2[*trace.Record, error] {
-	type place struct {
-		path string
-		line int
+func (n *native) records(yield func(*trace.Record, error) bool) {
+	var c *census
+	if n.dataset.Digest == "" {
+		c = n.newCensus()
+		defer c.task.Done()
 	}
-	return func(yield func(*trace.Record, error) bool) {
-		seen, hashed := map[string]place{}, uniqueIDs{}
-		for b := range parallel.Map(lineBatches(files), 0, decodeBatch) {
-			for i, r := range b.records {
-				line := b.lines[i]
-				if r.Trace.ID == "" && contentIDs {
-					nameByContent(r)
-					r = hashed.assign(r)
-				} else if r.Trace.ID == "" {
-					r.Trace.ID = defaultID(len(seen))
-				}
-				if first, ok := seen[r.Trace.ID]; ok {
-					yield(nil, line.Errorf("id %q is also at %s:%d: give each trace its own id, and runs of one problem the same task",
-						r.Trace.ID, first.path, first.line))
-					return
-				}
-				seen[r.Trace.ID] = place{line.Path, line.Number}
-				if !yield(r, nil) {
-					return
-				}
+	ids := nativeIDs{byContent: n.opts.ContentIDs, seen: map[string]idPlace{}, hashed: uniqueIDs{}}
+	for b := range parallel.Map(lineBatches(n.lines(c)), 0, decodeBatch) {
+		for i, r := range b.records {
+			if c != nil {
+				c.marks.count(r, b.lines[i], false)
 			}
-			if b.err != nil {
-				yield(nil, b.err)
+			r, err := ids.assign(r, b.lines[i])
+			if !yield(r, err) || err != nil {
 				return
 			}
 		}
+		if b.err != nil {
+			yield(nil, b.err)
+			return
+		}
 	}
+	if c != nil {
+		c.describe(n.dataset)
+	}
+}
+
+// nativeIDs names the traces that have no id, and refuses an id that is repeated.
+type nativeIDs struct {
+	byContent bool
+	seen      map[string]idPlace
+	hashed    uniqueIDs
+}
+
+type idPlace struct {
+	path string
+	line int
+}
+
+func (ids nativeIDs) assign(r *trace.Record, at source.Line) (*trace.Record, error) {
+	if r.Trace.ID == "" && ids.byContent {
+		nameByContent(r)
+		r = ids.hashed.assign(r)
+	} else if r.Trace.ID == "" {
+		r.Trace.ID = defaultID(len(ids.seen))
+	}
+	if first, ok := ids.seen[r.Trace.ID]; ok {
+		const format = "id %q is also at %s:%d: give each trace its own id, and runs of one problem the same task"
+		return nil, at.Errorf(format, r.Trace.ID, first.path, first.line)
+	}
+	ids.seen[r.Trace.ID] = idPlace{at.Path, at.Number}
+	return r, nil
 }
 
 // defaultID counts traces, not lines, so that blank lines change no id.

@@ -18,7 +18,7 @@ func opening(name string, files []source.File, opts Options) *progress.Task {
 	for _, f := range files {
 		size += f.Size()
 	}
-	return opts.Progress.Start("opening "+name, size)
+	return opts.Progress.Start("reading "+name, size)
 }
 
 // showPasses makes a task of each pass over the records. The reader's pace is
@@ -27,7 +27,11 @@ func (d *Dataset) showPasses(display *progress.Display) {
 	records := d.Records
 	var passes atomic.Int32
 	d.Records = func(yield func(*trace.Record, error) bool) {
-		task := display.Start(fmt.Sprintf("%s, pass %d", d.Name, passes.Add(1)), int64(d.size))
+		var task *progress.Task
+		// Until it is known how many there are, the reader counts bytes.
+		if d.Digest != "" {
+			task = display.Start(fmt.Sprintf("%s, pass %d", d.Name, passes.Add(1)), int64(d.size))
+		}
 		defer task.Done()
 		for r, err := range records {
 			if !yield(r, err) {

@@ -27,8 +27,10 @@ var oddities = []struct{ key, warning string }{
 // A survey is what one pass over the logs found.
 type survey struct {
 	digest string
-	counts map[string]int
-	first  map[string]string
+	// synthetic is set if any record is.
+	synthetic bool
+	counts    map[string]int
+	first     map[string]string
 	// refusal is about the first trace that a reader found incomplete.
 	refusal error
 	// previous holds the response ids that requests continue from.
@@ -89,6 +91,7 @@ func (s *survey) link(e entry, history map[string]*dialog.Exchange) {
 
 func (s *survey) count(r *trace.Record, at source.Line, renamed bool) {
 	s.counts["traces"]++
+	s.synthetic = s.synthetic || r.Synthetic
 	if renamed {
 		s.note("repeated_ids", place(at))
 	}

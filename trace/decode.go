@@ -8,41 +8,53 @@ import (
 	"io"
 	"reflect"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var options = json.JoinOptions(
-	jsontext.AllowDuplicateNames(true),
-	// Python writes half a surrogate pair when it cuts a string short.
-	jsontext.AllowInvalidUTF8(true),
-	json.WithUnmarshalers(json.JoinUnmarshalers(
-		json.UnmarshalFromFunc(func(dec *jsontext.Decoder, v *any) (err error) {
-			*v, err = ReadValue(dec)
-			return err
-		}),
-		// A null output is an output, so its pointer must not stay nil.
-		json.UnmarshalFromFunc(func(dec *jsontext.Decoder, output **any) error {
-			v, err := ReadValue(dec)
-			*output = &v
-			return err
-		}),
-	)),
-)
+// Python writes half a surrogate pair when it cuts a string short.
+var lax = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// options are for types that have a JSON value in them.
+var options = json.JoinOptions(lax, json.WithUnmarshalers(
+	json.UnmarshalFromFunc(func(dec *jsontext.Decoder, v *any) (err error) {
+		*v, err = ReadValue(dec)
+		return err
+	}),
+))
 
 // Decode reads one line as [Encode] writes it. Unknown keys are ignored, and
 // null stands for an absent key everywhere but in an output. The record does
 // not refer to line. Decode may be called from several goroutines.
 func Decode(line []byte) (*Record, error) {
+	cache := toolCaches.Get().(*toolCache)
+	defer toolCaches.Put(cache)
+	if abridged, end := cache.abridge(line); abridged != nil {
+		// An error is worded from the whole line, where its offset is right.
+		if wire, err := decodeWire(abridged); err == nil && wire.Tools.end == end {
+			return wire.record(cache.tools)
+		}
+	}
+	wire, err := decodeWire(line)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := cache.decode(wire.Tools.text)
+	if err != nil {
+		return nil, err
+	}
+	return wire.record(tools)
+}
+
+func decodeWire(line []byte) (*wireRecord, error) {
 	if !utf8.Valid(line) {
 		return nil, errors.New("got bytes that are not UTF-8: save the file as UTF-8")
 	}
 	var wire wireRecord
-	dec := jsontext.NewDecoder(bytes.NewBuffer(line), options)
-	err := json.UnmarshalDecode(dec, &wire, options)
+	dec := jsontext.NewDecoder(bytes.NewBuffer(line), lax)
+	err := json.UnmarshalDecode(dec, &wire)
 	switch {
 	case wire.Version != nil && *wire.Version > Version:
 		return nil, fmt.Errorf("got trace format version %d, want at most %d: upgrade tracebench", *wire.Version, Version)
@@ -52,10 +64,10 @@ func Decode(line []byte) (*Record, error) {
 		return nil, fmt.Errorf("got trace format version %d, want %d", *wire.Version, Version)
 	case len(bytes.TrimSpace(line[dec.InputOffset():])) > 0:
 		return nil, errors.New("more text follows the trace, want one trace a line")
-	case wire.Events == nil:
+	case wire.Events.events == nil:
 		return nil, errors.New(`got an object with no "events", want a trace`)
 	}
-	return wire.record()
+	return &wire, nil
 }
 
 // The words for what was found, and for what was wanted.
@@ -85,37 +97,27 @@ func explain(base string, err error) error {
 		return err
 	}
 	where := cmp.Or(base+string(wrong.JSONPointer), "the line")
-	switch {
-	case wrong.GoType == reflect.TypeFor[toolList]():
-		return wrong.Err
-	case wrong.GoType == reflect.TypeFor[Edge]():
+	if wrong.GoType == reflect.TypeFor[Edge]() {
 		return fmt.Errorf("%s: %w", where, wrong.Err)
 	}
 	return fmt.Errorf("%s: got %s, want %s", where, jsonKinds[wrong.JSONKind], goKinds[wrong.GoType.Kind()])
 }
 
-func (w *wireRecord) record() (*Record, error) {
+func (w *wireRecord) record(tools []Tool) (*Record, error) {
 	r := &Record{
 		Trace: Trace{
 			ID: string(w.ID), Task: string(w.Task), Success: w.Success, Outage: w.Outage,
-			Time: w.Time.at, Context: w.Context, Tools: w.Tools, Events: make([]Event, len(w.Events)),
+			Time: w.Time.at, Context: string(w.Context), Tools: tools, Events: w.Events.events,
 			Incomplete: w.Incomplete.value, Usage: w.Usage.value,
 		},
-		Key: Key{Edges: slices.Concat(w.Edges), HasEdges: w.Edges != nil, Intent: string(w.Intent), StateOK: w.StateOK},
+		Key:       Key{Edges: slices.Concat(w.Edges), HasEdges: w.Edges != nil, Intent: string(w.Intent), StateOK: w.StateOK},
+		Synthetic: w.Synthetic.value,
 	}
-	calls := 0
-	for i, e := range w.Events {
-		switch {
-		case e.Call != "":
-			r.Trace.Events[i].Call = new(e.call())
-			calls++
-		case e.Role == User || e.Role == Assistant || e.Role == System:
-			r.Trace.Events[i] = Event{Role: e.Role, Text: *cmp.Or(e.Text, new("")), Orphan: e.Orphan}
-		default:
-			const want = "want a call or a message from user, assistant or system"
-			return nil, fmt.Errorf(`/events/%d: got role %q and no "call", %s`, i, e.Role, want)
-		}
+	if i := w.Events.stray - 1; i >= 0 {
+		const want = "want a call or a message from user, assistant or system"
+		return nil, fmt.Errorf(`/events/%d: got role %q and no "call", %s`, i, r.Trace.Events[i].Role, want)
 	}
+	calls := len(r.Trace.Calls())
 	for _, e := range w.Edges {
 		if err := e.Check(calls); err != nil {
 			return nil, err
@@ -131,20 +133,6 @@ func (w *wireRecord) record() (*Record, error) {
 	return r, nil
 }
 
-func (e *wireEvent) call() Call {
-	c := Call{Tool: e.Call, Args: e.Args, Error: e.Error, RawArgs: e.RawArgs, Unanswered: e.Unanswered}
-	c.Parallel = e.Parallel.value
-	c.Agent = e.Agent.value
-	if c.Args == nil {
-		c.Args = map[string]any{}
-	}
-	if e.Output != nil {
-		c.Output = *e.Output
-		c.HasOutput = true
-	}
-	return c
-}
-
 // onlyCalls keeps an absent list apart from an empty one.
 func onlyCalls(key string, events []wireEvent) ([]Call, error) {
 	if events == nil {
@@ -158,63 +146,4 @@ func onlyCalls(key string, events []wireEvent) ([]Call, error) {
 		calls[i] = e.call()
 	}
 	return calls, nil
-}
-
-// A label is an identifier, which many logs write as a number.
-type label string
-
-func (l *label) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if dec.PeekKind() != '0' {
-		return json.UnmarshalDecode(dec, (*string)(l))
-	}
-	number, err := dec.ReadValue()
-	*l = label(number)
-	return err
-}
-
-// A toolList is read once for each distinct text, since logs repeat it on every line.
-type toolList []Tool
-
-// maxCachedTools bounds, in bytes of JSON, the lists that one cache keeps.
-const maxCachedTools = 4 << 20
-
-type toolCache struct {
-	lists map[string]toolList
-	size  int
-}
-
-var toolCaches = sync.Pool{New: func() any { return &toolCache{lists: map[string]toolList{}} }}
-
-func (l *toolList) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	raw, err := dec.ReadValue()
-	if err != nil {
-		return err
-	}
-	cache := toolCaches.Get().(*toolCache)
-	defer toolCaches.Put(cache)
-	if tools, ok := cache.lists[string(raw)]; ok {
-		*l = tools
-		return nil
-	}
-	var tools []Tool
-	if err := json.Unmarshal(raw, &tools, options); err != nil {
-		return explain("/tools", err)
-	}
-	for i, t := range tools {
-		if !slices.Contains([]Effect{"", Read, Write, Irreversible}, t.Effect) {
-			return fmt.Errorf("/tools/%d/effect: got %q, want read, write or irreversible", i, t.Effect)
-		}
-		if t.Name == "" {
-			return fmt.Errorf(`/tools/%d: got a tool with no "name"`, i)
-		}
-	}
-	cache.size += len(raw)
-	if cache.size > maxCachedTools {
-		clear(cache.lists)
-		cache.size = len(raw)
-	}
-	// With no spare capacity, appending to one trace's list leaves the others alone.
-	*l = slices.Clip(slices.Concat(tools))
-	cache.lists[string(raw)] = *l
-	return nil
 }

@@ -2,9 +2,10 @@ package trace
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // An Edge says that one call used a value which an earlier call returned.
@@ -32,17 +33,22 @@ func (e Edge) Check(calls int) error {
 }
 
 // MarshalJSON writes [producer, consumer].
-func (e Edge) MarshalJSON() ([]byte, error) {
-	return fmt.Appendf(nil, "[%d,%d]", e.Producer, e.Consumer), nil
+func (e Edge) MarshalJSON() ([]byte, error) { return e.appendJSON(nil), nil }
+
+func (e Edge) appendJSON(text []byte) []byte {
+	return fmt.Appendf(text, "[%d,%d]", e.Producer, e.Consumer)
 }
 
 // UnmarshalJSON reads [producer, consumer].
 func (e *Edge) UnmarshalJSON(data []byte) error {
-	var ends []*int
-	if err := json.Unmarshal(data, &ends); err != nil || len(ends) != 2 || ends[0] == nil || ends[1] == nil {
+	inside, opens := strings.CutPrefix(strings.TrimSpace(string(data)), "[")
+	first, second, _ := strings.Cut(strings.TrimSuffix(inside, "]"), ",")
+	producer, firstErr := strconv.Atoi(strings.TrimSpace(first))
+	consumer, secondErr := strconv.Atoi(strings.TrimSpace(second))
+	if !opens || firstErr != nil || secondErr != nil {
 		return fmt.Errorf("got edge %.40s, want [producer, consumer], each a whole number", data)
 	}
-	*e = Edge{*ends[0], *ends[1]}
+	*e = Edge{producer, consumer}
 	return nil
 }
 

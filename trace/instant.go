@@ -10,10 +10,6 @@ import (
 // version-1 file may use the key for something of its own, and must still open.
 type instant struct{ at time.Time }
 
-func (i instant) IsZero() bool { return i.at.IsZero() }
-
-func (i instant) MarshalJSON() ([]byte, error) { return i.at.MarshalJSON() }
-
 func (i *instant) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	v, err := ReadValue(dec)
 	if err != nil {

@@ -9,12 +9,6 @@ import (
 // use a newer key for something of its own, and must still open.
 type lenient[T comparable] struct{ value T }
 
-func (l lenient[T]) IsZero() bool { return l == lenient[T]{} }
-
-func (l lenient[T]) MarshalJSON() ([]byte, error) {
-	return json.Marshal(l.value, jsontext.AllowInvalidUTF8(true))
-}
-
 func (l *lenient[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	text, err := dec.ReadValue()
 	var value T

@@ -40,6 +40,9 @@ type Trace struct {
 	UserCalls []Call
 }
 
+// Failed reports whether the run is known not to have succeeded.
+func (t *Trace) Failed() bool { return t.Success != nil && !*t.Success }
+
 // An Event is a tool call if Call is set, and otherwise a message.
 type Event struct {
 	Role string
@@ -60,7 +63,8 @@ const (
 type Call struct {
 	Tool string
 	Args map[string]any
-	// Output means something only if HasOutput: null is an output too.
+	// Output means something only if HasOutput: null is an output too. Like
+	// Tools, it may be shared between traces.
 	Output    any
 	HasOutput bool
 	// Error is set when the call failed.
@@ -129,6 +133,8 @@ func (t *Trace) Tool(name string) *Tool {
 type Record struct {
 	Trace Trace
 	Key   Key
+	// Synthetic labels the line of a generated trace.
+	Synthetic bool
 }
 
 // A Key holds the labels that a trace is scored against.

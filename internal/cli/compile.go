@@ -75,6 +75,8 @@ func (f *compileFlags) run(cmd *cobra.Command, sources []string) (err error) {
 		defer func() { err = errors.Join(err, p.Solver.Close()) }()
 	}
 	f.data.Tools = underAllNames(f.opts)
+	f.data.Lazy = true
+	f.data.Hold = compiling.MostHeld
 	sets, err := f.data.open(cmd, sources)
 	if err != nil {
 		return err

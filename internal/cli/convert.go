@@ -53,6 +53,7 @@ An id that an earlier source has taken gets its own source's name as a prefix.` 
 // are matched to traces by id.
 func convert(cmd *cobra.Command, w io.Writer, set *datasets.Dataset, blind bool, seen map[string]bool) error {
 	var read tally
+	var enc trace.Encoder
 	renamed := 0
 	for r, err := range set.Records {
 		if err == nil {
@@ -62,6 +63,7 @@ func convert(cmd *cobra.Command, w io.Writer, set *datasets.Dataset, blind bool,
 			return err
 		}
 		record := *r
+		record.Synthetic = set.Synthetic
 		if blind {
 			record.Key = trace.Key{}
 		}
@@ -72,7 +74,7 @@ func convert(cmd *cobra.Command, w io.Writer, set *datasets.Dataset, blind bool,
 			record.Trace.ID = set.Name + "/" + record.Trace.ID
 		}
 		seen[record.Trace.ID] = true
-		if err := trace.Encode(w, &record); err != nil {
+		if err := enc.Encode(w, &record); err != nil {
 			return err
 		}
 		read.add(&record.Trace)
@@ -90,9 +92,6 @@ func convert(cmd *cobra.Command, w io.Writer, set *datasets.Dataset, blind bool,
 	}
 	if renamed > 0 {
 		warn(cmd, fmt.Sprintf("%s: %d of its ids were taken by an earlier source, and now start with %s/", set.Name, renamed, set.Name))
-	}
-	if set.Synthetic {
-		warn(cmd, set.Name+": these traces are synthetic, which results from the converted file will not say")
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
+	"github.com/tracebench/tracebench/internal/compiler/learn"
 	"github.com/tracebench/tracebench/internal/progress"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
@@ -27,6 +28,8 @@ type Build struct {
 	Tally  *Tally
 
 	plan *Plan
+	// doubts gives the guards that a run without a write would argue for.
+	doubts func(*trace.Trace) []learn.Doubt
 }
 
 // Compile compiles or refuses every intent of the traces. A workflow is marked
@@ -60,6 +63,7 @@ func (c *Compiler) compile(ctx context.Context, traces []*trace.Trace) (*Build, 
 	if err != nil {
 		return nil, err
 	}
+	b.doubts = func(t *trace.Trace) []learn.Doubt { return c.learner.Doubts(programs, t) }
 	runs := map[string]*denoise.Run{}
 	for _, r := range corpus.Runs {
 		runs[r.Trace.ID] = r

@@ -73,7 +73,7 @@ func Prepare(ctx context.Context, traces []*trace.Trace, opts Options) (*Corpus,
 	opts.Similarity, opts.Support = cmp.Or(opts.Similarity, DefaultSimilarity), cmp.Or(opts.Support, DefaultSupport)
 	c := &Corpus{opts: opts, docs: map[*denoise.Run][]*intents.Document{}, openings: map[*denoise.Run]opening{}}
 	catalog := denoise.NewCatalog(opts.Tools, opts.Aliases)
-	examples := slices.DeleteFunc(slices.Clone(traces), failed)
+	examples := slices.DeleteFunc(slices.Clone(traces), (*trace.Trace).Failed)
 	c.Failed = len(traces) - len(examples)
 	slices.SortStableFunc(examples, func(a, b *trace.Trace) int { return cmp.Compare(a.ID, b.ID) })
 	c.catalog = catalog
@@ -100,8 +100,10 @@ func Prepare(ctx context.Context, traces []*trace.Trace, opts Options) (*Corpus,
 		opening opening
 	}
 	for d := range parallel.Map(slices.Values(c.Runs), opts.Workers, func(r *denoise.Run) described {
-		docs := intents.Describe(c.splitter.Split(intents.Whole(r)))
-		return described{docs, opening{r, intents.Opening(r), route.Terms(r.Opening)}}
+		// The run remembers them, and here all cores are at work.
+		r.Secrets()
+		docs, terms := intents.DescribeWithOpening(c.splitter.Split(intents.Whole(r)))
+		return described{docs, opening{r, terms, route.Terms(r.Opening)}}
 	}) {
 		c.docs[d.opening.run] = d.docs
 		c.openings[d.opening.run] = d.opening
@@ -110,10 +112,8 @@ func Prepare(ctx context.Context, traces []*trace.Trace, opts Options) (*Corpus,
 	return c, c.embed(ctx, all)
 }
 
-func failed(t *trace.Trace) bool { return t.Success != nil && !*t.Success }
-
 func (c *Corpus) clean(t *trace.Trace) *denoise.Run {
-	return denoise.Clean(t, c.model.Links(t), c.catalog)
+	return denoise.Clean(t, c.model.Attribute(t), c.catalog)
 }
 
 // sharedEvidence keeps one copy of what the compiler needs of a link's evidence.

@@ -92,15 +92,19 @@ func (f *fitter) fit(t *trace.Trace) *fit {
 		request, _ := learn.Request(t)
 		routed = f.programs.Route(request)
 	}
-	if failed(t) {
+	if t.Failed() {
 		if routed.Workflow != nil {
 			result.teach(mistake, routed.Workflow.Name, "")
 		}
 		return result
 	}
-	// Nothing of this run is stored, so its secrets need not be looked for.
-	result.run = denoise.Clean(t, f.Corpus.model.Attribute(t), f.Corpus.catalog)
+	result.run = f.Corpus.clean(t)
 	whole := intents.Whole(result.run)
+	if len(whole.Goals) == 0 {
+		for _, d := range f.doubts(t) {
+			result.teach(refusal, d.Program, d.Test)
+		}
+	}
 	if routed.Workflow != nil && f.fitProgram(result, whole, routed) {
 		return result
 	}

@@ -203,7 +203,7 @@ func (p *Plan) Compile(in *Intent, allowed EdgeFilter) (Outcome, error) {
 	if intents.Tasks(in.Jobs) < 2 {
 		return Outcome{Cause: OneTask, Reason: "all its traces are runs of one task, so nothing shows which values vary; add runs of another"}, nil
 	}
-	censor := newCensor(in.Jobs, p.corpus.opts.Constants, &p.corpus.names, p.corpus.opts.Workers)
+	censor := newCensor(in.Jobs, p.corpus.opts.Constants, &p.corpus.names)
 	result, err := synth.Synthesize(in.Jobs, opts)
 	if refusal, ok := errors.AsType[*synth.Refusal](err); ok {
 		out := Outcome{Cause: Unexplained, Reason: censor.prose(refusal.Reason), Traces: refusal.Traces}

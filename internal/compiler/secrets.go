@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/jsonval"
-	"github.com/tracebench/tracebench/internal/parallel"
 	"github.com/tracebench/tracebench/internal/secret"
 	"github.com/tracebench/tracebench/internal/text/words"
 	"github.com/tracebench/tracebench/internal/toolio"
@@ -27,11 +25,11 @@ type censor struct {
 	// known holds the credentials of the intent's runs.
 	known secret.Set
 	// personal holds, in lower case, what users said about themselves.
-	personal map[string]bool
+	personal frequentWords
 	// names holds, in lower case, the other words that they spelt as names.
-	names map[string]bool
+	names frequentWords
 	// doubtful holds, in lower case, the words and pairs of words that may name them.
-	doubtful map[string]bool
+	doubtful frequentWords
 	// allowed holds the texts that a schema lists or the user allows.
 	allowed map[string]bool
 
@@ -42,41 +40,12 @@ type censor struct {
 	stuck bool
 }
 
-// A nameCache keeps the names found in each run, which every fold would look for again.
-type nameCache struct{ found sync.Map }
-
-type runNames struct{ people, doubtful []string }
-
-// reader returns the names in a run that are not among the sorted terms.
-func (c *nameCache) reader(terms []string) func(*denoise.Run) runNames {
-	type key struct {
-		run   *denoise.Run
-		terms string
-	}
-	joined := strings.Join(terms, " ")
-	common := func(word string) bool { return slices.Contains(terms, words.Stem(strings.ToLower(word))) }
-	return func(r *denoise.Run) runNames {
-		if names, ok := c.found.Load(key{r, joined}); ok {
-			return names.(runNames)
-		}
-		names := runNames{append(secret.People(r.Trace, common), r.Personal()...), secret.Doubtful(r.Trace, common)}
-		c.found.Store(key{r, joined}, names)
-		return names
-	}
-}
-
-func newCensor(jobs []*intents.Job, allowed []string, cache *nameCache, workers int) *censor {
+func newCensor(jobs []*intents.Job, allowed []string, cache *nameCache) *censor {
 	namesIn := cache.reader(vocabulary(jobs))
-	// Finding these is most of the work, and each run remembers its own.
-	for range parallel.Map(slices.Values(jobs), workers, func(j *intents.Job) runNames {
-		j.Run.Secrets()
-		return namesIn(j.Run)
-	}) {
-	}
 	c := &censor{
-		personal: frequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).people }),
-		names:    frequentWords(jobs, (*denoise.Run).Names),
-		doubtful: frequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).doubtful }),
+		personal: newFrequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).people }),
+		names:    newFrequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).spelt }),
+		doubtful: newFrequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).doubtful }),
 		allowed:  map[string]bool{},
 		held:     map[string]string{},
 	}
@@ -100,39 +69,6 @@ func newCensor(jobs []*intents.Job, allowed []string, cache *nameCache, workers 
 		}
 	}
 	return c
-}
-
-// vocabulary returns, sorted, the terms in the names of the jobs' tools and arguments.
-func vocabulary(jobs []*intents.Job) []string {
-	names := map[string]bool{}
-	for _, j := range jobs {
-		for _, s := range j.Steps {
-			names[s.Tool] = true
-			for name := range s.Args {
-				names[name] = true
-			}
-		}
-	}
-	all := strings.Join(slices.Collect(maps.Keys(names)), " ")
-	return slices.Sorted(slices.Values(words.Terms(all)))
-}
-
-// frequentWords returns the words that of gives for half of the jobs or
-// more. A constant fits every job, so that one user is called Mark says nothing
-// about the "mark" in it.
-func frequentWords(jobs []*intents.Job, of func(*denoise.Run) []string) map[string]bool {
-	count, personal := map[string]int{}, map[string]bool{}
-	for _, j := range jobs {
-		own := map[string]bool{}
-		for _, word := range of(j.Run) {
-			own[words.Fold(word)] = true
-		}
-		for word := range own {
-			count[word]++
-			personal[word] = 2*count[word] >= len(jobs)
-		}
-	}
-	return personal
 }
 
 // addDeclared notes the arguments that their schema calls credentials.
@@ -174,9 +110,9 @@ func (c *censor) spans(text string) []secret.Span {
 			continue
 		}
 		// In lower case, a name is as likely to be a plain word or a field's name.
-		isName := c.names[words.Fold(word)] && word != strings.ToLower(word)
+		isName := word != strings.ToLower(word) && c.names.has(words.Fold(word))
 		isName = isName || c.isDoubtful(text, secret.Span{Start: at[0], End: at[1]})
-		if !isName && !c.personal[words.Fold(word)] || c.allowed[word] {
+		if !isName && !c.personal.has(words.Fold(word)) || c.allowed[word] {
 			continue
 		}
 		// A first and a last name make one input.
@@ -193,7 +129,7 @@ func (c *censor) spans(text string) []secret.Span {
 // isDoubtful reports whether a part of a text repeats what may be a user's name.
 // As a whole text it is more likely a setting, such as "credit card".
 func (c *censor) isDoubtful(text string, part secret.Span) bool {
-	return len(part.In(text)) < len(text) && c.doubtful[spaced(part.In(text))]
+	return len(part.In(text)) < len(text) && c.doubtful.has(spaced(part.In(text)))
 }
 
 // spaced returns the folded words of a text, with a space for each sign between them.
@@ -336,9 +272,10 @@ func (c *censor) clean(w *workflow.Workflow) (bool, error) {
 // cleanTerms knows that a term is a stem, in which spans may not find its word.
 func (c *censor) cleanTerms() {
 	var private []string
-	for _, said := range []map[string]bool{c.personal, c.doubtful} {
-		for name, frequent := range said {
-			if frequent && !c.allowed[name] {
+	isTerm := func(term string) bool { return c.w.Terms[term] != 0 }
+	for _, said := range []frequentWords{c.personal, c.doubtful} {
+		for name := range said.candidates {
+			if !c.allowed[name] && slices.ContainsFunc(words.Terms(name), isTerm) && said.has(name) {
 				private = append(private, words.Terms(name)...)
 			}
 		}

@@ -106,6 +106,25 @@ func Leaves(v any, visit func(Path, any)) {
 	})
 }
 
+// Parts is [Walk] in no order, and with only the name of each path, which is much quicker.
+func Parts(v any, visit func(name string, part any) bool) { parts("", v, visit) }
+
+func parts(name string, v any, visit func(string, any) bool) {
+	if !visit(name, v) {
+		return
+	}
+	switch v := v.(type) {
+	case map[string]any:
+		for key, item := range v {
+			parts(key, item, visit)
+		}
+	case []any:
+		for _, item := range v {
+			parts(name, item, visit)
+		}
+	}
+}
+
 // At returns the part of v at path, or nil.
 func At(v any, path Path) any {
 	for _, step := range path {

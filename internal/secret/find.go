@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A Span is a range of bytes in a text.
@@ -15,8 +16,6 @@ type Span struct{ Start, End int }
 func (s Span) In(text string) string { return text[s.Start:s.End] }
 
 var (
-	// field matches what stands between the separators of commands, URLs, headers and lists.
-	field = regexp.MustCompile("[^\\s\"'`/?&=:;,()\\[\\]{}<>|\\\\\\x{2013}-\\x{201f}\\x{3000}-\\x{9fff}\\x{ff00}-\\x{ffef}]+")
 	// slots match, in their group, the places that a syntax keeps for a credential.
 	slots = []*regexp.Regexp{
 		regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`),
@@ -33,6 +32,34 @@ var (
 )
 
 const givenValue = `(?:"([^"\n]+)"|'([^'\n]+)'|\\?["']?(?i:(?:bearer|basic|token) +)?([^\s"'\\&,;${\[-][^\s"'\\&,;]*))`
+
+// separates reports whether a character parts the fields of commands, URLs, headers and lists.
+func separates(r rune) bool {
+	if r <= unicode.MaxASCII {
+		return strings.IndexByte(" \t\n\f\r\"'`/?&=:;,()[]{}<>|\\", byte(r)) >= 0
+	}
+	// Dashes and quotes, Chinese and Japanese, and full-width forms.
+	return '\u2013' <= r && r <= '\u201f' || '\u3000' <= r && r <= '\u9fff' || '\uff00' <= r && r <= '\uffef'
+}
+
+// fieldsOf returns what stands between those characters.
+func fieldsOf(text string) []Span {
+	var fields []Span
+	start := 0
+	for i, r := range text {
+		if !separates(r) {
+			continue
+		}
+		if i > start {
+			fields = append(fields, Span{start, i})
+		}
+		start = i + utf8.RuneLen(r)
+	}
+	if start < len(text) {
+		fields = append(fields, Span{start, len(text)})
+	}
+	return fields
+}
 
 // Find returns the parts of a text that may be credentials, in order: those
 // that do not read as words, and those that stand where a credential does. An
@@ -73,8 +100,8 @@ func placed(text string) []Span {
 			spans = append(spans, Span{m[2], m[3]})
 		}
 	}
-	for _, at := range field.FindAllStringIndex(text, -1) {
-		name, rest := text[at[0]:at[1]], text[at[1]:]
+	for _, f := range fieldsOf(text) {
+		name, rest := f.In(text), text[f.End:]
 		if !Name(name) {
 			continue
 		}
@@ -89,7 +116,7 @@ func placed(text string) []Span {
 		start := m[len(m)-2]
 		value := strings.TrimRight(rest[start:m[len(m)-1]], ".)}]")
 		if len(value) >= minInside && !slices.Contains([]string{"true", "false", "null", "none", "bearer", "basic"}, lower(value)) {
-			spans = append(spans, Span{at[1] + start, at[1] + start + len(value)})
+			spans = append(spans, Span{f.End + start, f.End + start + len(value)})
 		}
 	}
 	return spans
@@ -97,9 +124,10 @@ func placed(text string) []Span {
 
 // unreadable finds the opaque fields of a text.
 func unreadable(text string) []Span {
-	var spans, fields []Span
-	for _, at := range field.FindAllStringIndex(text, -1) {
-		fields = append(fields, Span{at[0], at[0] + len(strings.TrimRight(text[at[0]:at[1]], "."))})
+	var spans []Span
+	fields := fieldsOf(text)
+	for i, f := range fields {
+		fields[i].End = f.Start + len(strings.TrimRight(f.In(text), "."))
 	}
 	for i, f := range fields {
 		switch opacityOf(f.In(text)) {

@@ -41,8 +41,8 @@ func Personal(message string, common func(word string) bool) (sure, likely []str
 	for _, m := range filledIn.FindAllStringSubmatch(message, -1) {
 		likely = append(likely, m[1])
 	}
-	for _, f := range field.FindAllString(message, -1) {
-		if f = strings.TrimRight(f, ".!"); address.MatchString(f) {
+	for _, f := range strings.FieldsFunc(message, separates) {
+		if f = strings.TrimRight(f, ".!"); strings.Contains(f, "@") && address.MatchString(f) {
 			sure = append(sure, f)
 		}
 	}

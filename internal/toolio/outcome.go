@@ -29,15 +29,6 @@ type Recording struct {
 // through its objects. One that repeats an argument, or that a record had
 // already, says nothing of how the call ended.
 func (r Recording) outcomes(public func(string) bool) map[string]string {
-	given := map[string]bool{}
-	jsonval.Leaves(r.Args, func(path jsonval.Path, leaf any) {
-		if text, ok := leaf.(string); ok {
-			given[strings.ToLower(text)] = true
-		} else {
-			given[path.Name()+"="+jsonval.Text(leaf)] = true
-		}
-	})
-	kept := r.unchanged()
 	found := map[string]string{}
 	jsonval.Leaves(r.Output, func(path jsonval.Path, leaf any) {
 		var keys []string
@@ -49,45 +40,68 @@ func (r Recording) outcomes(public func(string) bool) map[string]string {
 		}
 		text := outcomeText(leaf)
 		short := shortWord.MatchString(text) || len(path) == 0 && shortPhrase.MatchString(text)
-		repeated := given[strings.ToLower(text)] || given[path.Name()+"="+text] || kept[path.String()]
-		if short && public(text) && !repeated {
+		if short && public(text) && r.endsIn(keys, text) {
 			found[strings.Join(keys, ".")] = text
 		}
 	})
 	return found
 }
 
-// unchanged returns the paths of the fields that the call left as they were, in
-// each record that was read earlier and that it returns updated.
-func (r Recording) unchanged() map[string]bool {
-	kept := map[string]bool{}
-	jsonval.Walk(r.Output, func(at jsonval.Path, part any) bool {
-		after, _ := part.(map[string]any)
-		if after == nil {
+// endsIn reports whether the result has a text under some keys, which the call itself brought about.
+func (r Recording) endsIn(keys []string, text string) bool {
+	path := make(jsonval.Path, len(keys))
+	leaf := r.Output
+	for i, key := range keys {
+		path[i].Key = key
+		object, _ := leaf.(map[string]any)
+		var present bool
+		if leaf, present = object[key]; !present {
 			return false
 		}
-		jsonval.Walk(r.Earlier, func(_ jsonval.Path, earlier any) bool {
-			before, _ := earlier.(map[string]any)
-			if !r.updates(before, after) {
-				return true
-			}
-			was := map[string]string{}
-			jsonval.Leaves(before, func(path jsonval.Path, leaf any) { was[path.String()] = jsonval.Text(leaf) })
-			jsonval.Leaves(after, func(path jsonval.Path, leaf any) {
-				if was[path.String()] == jsonval.Text(leaf) {
-					kept[slices.Concat(at, path).String()] = true
-				}
-			})
-			return false
-		})
+	}
+	return outcomeText(leaf) == text && !r.wasGiven(path.Name(), text) && !r.wasKept(path, leaf)
+}
+
+func (r Recording) wasGiven(name, text string) bool {
+	given := false
+	jsonval.Parts(r.Args, func(argument string, v any) bool {
+		switch v := v.(type) {
+		case string:
+			given = given || strings.EqualFold(v, text)
+		case bool, nil:
+			given = given || argument == name && jsonval.Text(v) == text
+		}
 		return true
 	})
+	return given
+}
+
+// wasKept reports whether a field had its value already, in a record that was
+// read earlier and that the call returns updated.
+func (r Recording) wasKept(path jsonval.Path, leaf any) bool {
+	kept := false
+	for depth := range path {
+		after, _ := jsonval.At(r.Output, path[:depth]).(map[string]any)
+		jsonval.Parts(r.Earlier, func(_ string, earlier any) bool {
+			before, _ := earlier.(map[string]any)
+			if before == nil || !r.updates(before, after) {
+				return true
+			}
+			holder, _ := jsonval.At(before, path[depth:len(path)-1]).(map[string]any)
+			was, present := holder[path.Name()]
+			kept = kept || present && jsonval.Equal(was, leaf)
+			return false
+		})
+	}
 	return kept
 }
 
 // updates reports whether after is a changed before: it has all its keys, and
 // one of the call's arguments names both.
 func (r Recording) updates(before, after map[string]any) bool {
+	if len(before) > len(after) {
+		return false
+	}
 	named := false
 	for key, was := range before {
 		now, ok := after[key]
@@ -106,11 +120,12 @@ func sharedOutcomes(byTask map[string][]Recording, public func(string) bool) map
 	var shared map[string]string
 	for _, recordings := range byTask {
 		for _, r := range recordings {
-			own := r.outcomes(public)
 			if shared == nil {
-				shared = own
+				shared = r.outcomes(public)
 			}
-			maps.DeleteFunc(shared, func(path, text string) bool { return own[path] != text })
+			maps.DeleteFunc(shared, func(path, text string) bool {
+				return !r.endsIn(strings.FieldsFunc(path, func(c rune) bool { return c == '.' }), text)
+			})
 		}
 	}
 	if len(shared) == 0 {

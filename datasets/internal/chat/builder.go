@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tracebench/tracebench/datasets/internal/source"
-	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -177,7 +176,7 @@ func answer(call *trace.Call, s *Step) {
 	if call.Failed() || !s.HasOutput {
 		return
 	}
-	result := toolio.Content(s.Output)
+	result := readResult(s.Output)
 	call.Output = result.Value
 	call.Error = result.Error
 	call.HasOutput = !call.Failed()

@@ -187,8 +187,7 @@ func (r *Reader) message(row *dialect.Row, m, outer object) error {
 	case role == trace.User && r.InSpan && row.ID.Text(m) != "":
 		r.add(Step{Role: Returned, ID: row.ID.Text(m), Output: content, HasOutput: hasParts, Answered: true})
 		return nil
-	// Most messages have no more than a role, content and calls.
-	case role == trace.Assistant && (len(m) > 3 || m["usage"] != nil || m["metrics"] != nil):
+	case role == trace.Assistant && !isBare(m):
 		r.Usage.Add(Usage(r.Table, m))
 	}
 	if err := r.parts(content); err != nil {
@@ -209,6 +208,16 @@ func (r *Reader) message(row *dialect.Row, m, outer object) error {
 	}
 	r.expectCalls(m, r.first)
 	return nil
+}
+
+// isBare reports whether a message has no more than a role, content and calls, as most do.
+func isBare(m object) bool {
+	for key, v := range m {
+		if v != nil && key != "role" && key != "content" && key != "tool_calls" {
+			return false
+		}
+	}
+	return true
 }
 
 // decodeParts returns the parts that a span holds as text, or else content.

@@ -125,7 +125,6 @@ type Run struct {
 	secrets     secret.Set
 
 	personalOnce            sync.Once
-	names                   []string
 	personal, personalTerms []string
 	stated                  sync.Map
 	named                   sync.Map

@@ -23,8 +23,18 @@ type Document struct {
 }
 
 // Describe returns the documents of one run's jobs.
-func Describe(jobs []*Job) []*Document {
-	docs, private := make([]*Document, len(jobs)), privateTerms(jobs[0].Run)
+func Describe(jobs []*Job) []*Document { return describeAll(jobs, privateTerms(jobs[0].Run)) }
+
+// DescribeWithOpening also returns the terms of the run's first message that a workflow may store.
+func DescribeWithOpening(jobs []*Job) (docs []*Document, opening []string) {
+	r := jobs[0].Run
+	private := privateTerms(r)
+	isPersonal := func(term string) bool { return slices.Contains(r.PersonalTerms(), term) }
+	return describeAll(jobs, private), slices.DeleteFunc(publicTerms(r.Opening, private), isPersonal)
+}
+
+func describeAll(jobs []*Job, private map[string]bool) []*Document {
+	docs := make([]*Document, len(jobs))
 	for i, j := range jobs {
 		docs[i] = describe(j, private)
 	}
@@ -52,12 +62,6 @@ func describe(j *Job, private map[string]bool) *Document {
 	return d
 }
 
-// Opening returns the terms of a run's first message that a workflow may store.
-func Opening(r *denoise.Run) []string {
-	terms := publicTerms(r.Opening, privateTerms(r))
-	return slices.DeleteFunc(terms, func(term string) bool { return slices.Contains(r.PersonalTerms(), term) })
-}
-
 func publicTerms(text string, private map[string]bool) []string {
 	return slices.DeleteFunc(words.Topic(text), func(term string) bool { return private[term] })
 }
@@ -66,23 +70,28 @@ func publicTerms(text string, private map[string]bool) []string {
 // its intent: the values that calls took, and names that outputs hold.
 func privateTerms(r *denoise.Run) map[string]bool {
 	private, said := map[string]bool{}, words.Fold(r.Said)
+	isSaid := func(text string) bool { return strings.Contains(said, words.Fold(text)) }
 	hide := func(text string) {
-		if strings.Contains(said, words.Fold(text)) {
-			for _, term := range words.Terms(text) {
-				private[term] = true
-			}
+		for _, term := range words.Terms(text) {
+			private[term] = true
 		}
 	}
 	for _, s := range r.Calls {
 		jsonval.Leaves(s.Args, func(path jsonval.Path, v any) {
-			if text, ok := v.(string); ok && (s.Label != denoise.Exploratory || secret.Path(path)) && jsonval.SchemaAt(specOf(s), path)["enum"] == nil {
+			text, ok := v.(string)
+			if !ok || !isSaid(text) || jsonval.SchemaAt(specOf(s), path)["enum"] != nil {
+				return
+			}
+			if s.Label != denoise.Exploratory || secret.Path(path) {
 				hide(text)
 			}
 		})
-		jsonval.Leaves(s.Output, func(path jsonval.Path, v any) {
-			if text, ok := v.(string); ok && (strings.IndexFunc(text, unicode.IsUpper) >= 0 || secret.Name(path.Name())) {
+		jsonval.Parts(s.Output, func(name string, v any) bool {
+			text, ok := v.(string)
+			if ok && isSaid(text) && (strings.ContainsFunc(text, unicode.IsUpper) || secret.Name(name)) {
 				hide(text)
 			}
+			return true
 		})
 	}
 	return private

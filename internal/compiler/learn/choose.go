@@ -26,6 +26,9 @@ type plan struct {
 	when *choice
 	// guards stop the run unless they hold.
 	guards []*option
+	// unguarded are the tests that more refusals would make guards, and words are the wording's.
+	unguarded []*option
+	words     []string
 	// expected must hold too, but only if there is something to write.
 	expected []*option
 	// kept are reads whose output no term needs.

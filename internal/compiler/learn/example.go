@@ -136,11 +136,15 @@ func wallSeconds(t time.Time) int {
 	return int(t.Unix()) + offset
 }
 
+func emptyExample() *example {
+	return &example{passed: map[string]bool{}, shown: map[string]bool{}, tools: map[string]*trace.Tool{}}
+}
+
 func (l *Learner) newExample(id string, runs []*trace.Trace) *example {
-	ex := &example{
-		id: id, name: runs[0].ID, runs: runs,
-		passed: map[string]bool{}, shown: map[string]bool{}, tools: map[string]*trace.Tool{},
-	}
+	ex := emptyExample()
+	ex.id = id
+	ex.name = runs[0].ID
+	ex.runs = runs
 	ex.request, _ = Request(runs[0])
 	ex.spans = phrase.Split(ex.request)
 	ex.grams = ex.phrases()
@@ -150,7 +154,7 @@ func (l *Learner) newExample(id string, runs []*trace.Trace) *example {
 	votes, most := map[string]int{}, 0
 	for _, t := range runs {
 		read, writes, asked := l.take(ex, t)
-		if t.Success != nil && !*t.Success {
+		if t.Failed() {
 			for _, c := range writes {
 				ex.wronglyUsed = union(ex.wronglyUsed, []string{c.Tool})
 			}

@@ -42,6 +42,8 @@ type Learner struct {
 type Program struct {
 	Workflow *workflow.Workflow
 	Runs     []*trace.Trace
+
+	plans []*plan
 }
 
 // remembered returns what compute gave for a key before, or else calls it.
@@ -117,7 +119,7 @@ func (l *Learner) mayStateAll(t *trace.Trace) bool {
 		_, spec := l.Catalog.Describe(t, c.Tool)
 		return !c.Failed() && (spec == nil || spec.Effect != trace.Read)
 	})
-	if !writes || t.Success != nil && !*t.Success {
+	if !writes || t.Failed() {
 		return false
 	}
 	_, talks := Request(t)
@@ -257,6 +259,7 @@ func (l *Learner) merge(built []*candidate) []Program {
 			tasks[i] = map[*example]bool{}
 			programs = append(programs, Program{Workflow: c.workflow})
 		}
+		programs[i].plans = append(programs[i].plans, c.plan)
 		for _, s := range c.samples {
 			if s.solved && !tasks[i][s.example] {
 				tasks[i][s.example] = true

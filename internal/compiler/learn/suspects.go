@@ -1,8 +1,10 @@
 package learn
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/text/phrase"
@@ -50,11 +52,10 @@ func (p *plan) heedSuspects(suspects []*suspect) {
 	if len(p.writes) == 0 {
 		return
 	}
-	var words []string
 	in := p.model()
 	in.literals(func(at int) {
 		if in.spans[at].Kind == phrase.Word {
-			words = append(words, strings.ToLower(in.text(at, at+1)))
+			p.words = append(p.words, strings.ToLower(in.text(at, at+1)))
 		}
 	})
 	own := map[*example]bool{}
@@ -71,18 +72,53 @@ func (p *plan) heedSuspects(suspects []*suspect) {
 		}
 		weight := 0
 		for _, s := range suspects {
-			switch {
-			case own[s.example] || weight >= leastLearnt || !p.fails(o, s):
-			case s.says(words):
-				weight += leastLearnt
-			case len(o.reads) > 0:
-				weight++
+			if !own[s.example] && weight < leastLearnt {
+				weight += p.weigh(o, s)
 			}
 		}
 		if weight >= leastLearnt {
 			p.guards = union(p.guards, []*option{o})
+		} else if !slices.Contains(p.guards, o) {
+			p.unguarded = append(p.unguarded, o)
 		}
 	}
+}
+
+// weigh says how much a suspect argues for making a test a guard.
+func (p *plan) weigh(o *option, s *suspect) int {
+	switch {
+	case !p.fails(o, s):
+		return 0
+	case s.says(p.words):
+		return leastLearnt
+	case len(o.reads) > 0:
+		return 1
+	}
+	return 0
+}
+
+// A Doubt is a test that a program lacks, and that a run argues for.
+type Doubt struct{ Program, Test string }
+
+// Doubts returns those that a right run without a write would raise, were it learnt from.
+func (l *Learner) Doubts(programs []Program, t *trace.Trace) []Doubt {
+	suspect := sync.OnceValue(func() *suspect {
+		ex := emptyExample()
+		ex.right = []*trace.Trace{t}
+		l.take(ex, t)
+		return ex.newSuspect()
+	})
+	var doubts []Doubt
+	for _, program := range programs {
+		for i, p := range program.plans {
+			for k, o := range p.unguarded {
+				if p.weigh(o, suspect()) > 0 {
+					doubts = append(doubts, Doubt{program.Workflow.Name, fmt.Sprint(i, k)})
+				}
+			}
+		}
+	}
+	return doubts
 }
 
 // fails reports whether a learnt test is false of some read or number of a suspect.

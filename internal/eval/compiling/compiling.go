@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// mostHeld is the number of traces that are compiled all at once. Long conversations then take some 600 MiB.
-	mostHeld = 10_000
+	// MostHeld is the number of traces that are compiled all at once. Long conversations then take some 600 MiB.
+	MostHeld = 10_000
 	// firstHeld is the number from which the first workflows of a longer log come.
 	firstHeld = 3_000
 )
@@ -28,7 +28,7 @@ var errTooMany = errors.New("too many traces to hold")
 
 // Compile compiles the data sets, taken together.
 func Compile(ctx context.Context, sets []*datasets.Dataset, opts compiler.Options) (*compiler.Build, error) {
-	most := mostHeld
+	most := MostHeld
 	if opts.Embed != nil {
 		// Embeddings are asked for in batches, before any clustering.
 		most = math.MaxInt
