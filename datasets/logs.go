@@ -1,8 +1,6 @@
 package datasets
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"iter"
 	"slices"
@@ -214,30 +212,34 @@ func (l *logs) skips(err error) bool { return l.opts.SkipBad && !isLimit(err) }
 
 func (l *logs) survey(entries iter.Seq[entry]) (*survey, error) {
 	s := newSurvey()
-	sum := sha256.New()
-	var enc trace.Encoder
-	ids := uniqueIDs{}
-	for e := range entries {
-		switch {
-		case e.err != nil && l.skips(e.err):
-			s.note("skipped", e.err.Error())
-		case e.err != nil && isLimit(e.err):
-			return nil, e.err
-		case e.err != nil:
-			return nil, fmt.Errorf("%w (--skip-bad goes on without it)", e.err)
-		case e.record == nil:
-			s.note("folded_requests", place(e.at))
-		default:
-			s.link(e, l.history)
-			named := ids.assign(e.record)
-			s.count(named, e.at, e.record.Trace.ID != "" && named != e.record)
-			if err := enc.Encode(sum, judge(named)); err != nil {
-				return nil, err
+	var fault error
+	records := func(yield func(*trace.Record) bool) {
+		ids := uniqueIDs{}
+		for e := range entries {
+			switch {
+			case e.err != nil && l.skips(e.err):
+				s.note("skipped", e.err.Error())
+			case e.err != nil && isLimit(e.err):
+				fault = e.err
+			case e.err != nil:
+				fault = fmt.Errorf("%w (--skip-bad goes on without it)", e.err)
+			case e.record == nil:
+				s.note("folded_requests", place(e.at))
+			default:
+				s.link(e, l.history)
+				named := ids.assign(e.record)
+				s.count(named, e.at, e.record.Trace.ID != "" && named != e.record)
+				if !yield(named) {
+					return
+				}
+			}
+			if fault != nil {
+				return
 			}
 		}
 	}
-	s.digest = hex.EncodeToString(sum.Sum(nil))
-	return s, nil
+	s.digest = digest(records)
+	return s, fault
 }
 
 func (l *logs) records(yield func(*trace.Record, error) bool) {

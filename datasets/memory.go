@@ -1,16 +1,12 @@
 package datasets
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/tracebench/tracebench/datasets/internal/source"
-	"github.com/tracebench/tracebench/internal/parallel"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -42,22 +38,16 @@ func New(name string, records []*trace.Record) *Dataset {
 	return d.fill(slices.Values(records))
 }
 
-// fill sets the records and their digest. It hashes their JSON Lines form, so
-// neither saving the source again nor converting it changes the digest.
+// fill sets the records and their digest.
 func (d *Dataset) fill(records iter.Seq[*trace.Record]) *Dataset {
-	sum := sha256.New()
-	var enc trace.Encoder
-	for line := range parallel.Map(records, 0, func(r *trace.Record) []byte {
-		var b bytes.Buffer
-		if err := enc.Encode(&b, judge(r)); err != nil {
-			return []byte(r.Trace.ID + ": " + err.Error())
+	d.Digest = digest(func(yield func(*trace.Record) bool) {
+		for r := range records {
+			d.size++
+			if !yield(r) {
+				return
+			}
 		}
-		return b.Bytes()
-	}) {
-		sum.Write(line)
-		d.size++
-	}
-	d.Digest = hex.EncodeToString(sum.Sum(nil))
+	})
 	d.Records = func(yield func(*trace.Record, error) bool) {
 		for r := range records {
 			if !yield(r, nil) {

@@ -166,7 +166,7 @@ func (n *native) records(yield func(*trace.Record, error) bool) {
 		c = n.newCensus()
 		defer c.task.Done()
 	}
-	ids := nativeIDs{byContent: n.opts.ContentIDs, seen: map[string]idPlace{}, hashed: uniqueIDs{}}
+	ids := &nativeIDs{byContent: n.opts.ContentIDs, seen: map[idHash]idPlace{}, hashed: uniqueIDs{}}
 	for b := range parallel.Map(lineBatches(n.lines(c)), 0, decodeBatch) {
 		for i, r := range b.records {
 			if c != nil {
@@ -190,27 +190,34 @@ func (n *native) records(yield func(*trace.Record, error) bool) {
 // nativeIDs names the traces that have no id, and refuses an id that is repeated.
 type nativeIDs struct {
 	byContent bool
-	seen      map[string]idPlace
 	hashed    uniqueIDs
+	// seen has no pointers, since there may be millions.
+	seen  map[idHash]idPlace
+	paths []string
 }
 
-type idPlace struct {
-	path string
-	line int
-}
+type (
+	idHash  [16]byte
+	idPlace struct{ path, line int32 }
+)
 
-func (ids nativeIDs) assign(r *trace.Record, at source.Line) (*trace.Record, error) {
+func (ids *nativeIDs) assign(r *trace.Record, at source.Line) (*trace.Record, error) {
 	if r.Trace.ID == "" && ids.byContent {
 		nameByContent(r)
 		r = ids.hashed.assign(r)
 	} else if r.Trace.ID == "" {
 		r.Trace.ID = defaultID(len(ids.seen))
 	}
-	if first, ok := ids.seen[r.Trace.ID]; ok {
+	sum := sha256.Sum256([]byte(r.Trace.ID))
+	id := idHash(sum[:])
+	if first, ok := ids.seen[id]; ok {
 		const format = "id %q is also at %s:%d: give each trace its own id, and runs of one problem the same task"
-		return nil, at.Errorf(format, r.Trace.ID, first.path, first.line)
+		return nil, at.Errorf(format, r.Trace.ID, ids.paths[first.path], first.line)
 	}
-	ids.seen[r.Trace.ID] = idPlace{at.Path, at.Number}
+	if len(ids.paths) == 0 || ids.paths[len(ids.paths)-1] != at.Path {
+		ids.paths = append(ids.paths, at.Path)
+	}
+	ids.seen[id] = idPlace{int32(len(ids.paths) - 1), int32(at.Number)}
 	return r, nil
 }
 

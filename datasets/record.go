@@ -137,6 +137,10 @@ func (e *entry) readExchange(t *dialect.Table, v any) (err error) {
 	}
 	e.links = e.exchange.Links()
 	e.record, err = e.exchange.Record()
+	if !e.exchange.Traffic && e.exchange.Sent == len(e.exchange.Steps) {
+		// Nothing continues a saved conversation, and its steps are as large as its trace.
+		e.exchange = nil
+	}
 	return err
 }
 
@@ -196,8 +200,10 @@ func decodeTrace(text []byte) (*trace.Record, error) {
 		return nil, err
 	}
 	for _, tool := range r.Trace.Tools {
-		if err := toolio.CheckPreviews(tool.Previews); tool.Previews != "" && err != nil {
-			return nil, fmt.Errorf("tool %.60q: previews: %w", tool.Name, err)
+		if tool.Previews != "" {
+			if err := toolio.CheckPreviews(tool.Previews); err != nil {
+				return nil, fmt.Errorf("tool %.60q: previews: %w", tool.Name, err)
+			}
 		}
 		if tool.Succeeds == "" {
 			continue

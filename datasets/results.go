@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -65,7 +66,7 @@ func judge(r *trace.Record) *trace.Record {
 	judged := *r
 	// The label is the data set's, and no digest depends on it.
 	judged.Synthetic = false
-	judged.Trace.Events = slices.Clone(r.Trace.Events)
+	copied := false
 	for i, e := range r.Trace.Events {
 		if e.Call == nil || !e.Call.HasOutput || e.Call.Failed() {
 			continue
@@ -85,7 +86,14 @@ func judge(r *trace.Record) *trace.Record {
 			call.Output = nil
 			call.HasOutput = false
 		}
-		judged.Trace.Events[i].Call = &call
+		if !call.Failed() && jsonval.Same(call.Output, e.Call.Output) {
+			continue
+		}
+		if !copied {
+			judged.Trace.Events = slices.Clone(r.Trace.Events)
+			copied = true
+		}
+		judged.Trace.Events[i].Call = new(call)
 	}
 	return &judged
 }

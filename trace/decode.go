@@ -8,6 +8,7 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -48,12 +49,16 @@ func Decode(line []byte) (*Record, error) {
 	return wire.record(tools)
 }
 
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
 func decodeWire(line []byte) (*wireRecord, error) {
 	if !utf8.Valid(line) {
 		return nil, errors.New("got bytes that are not UTF-8: save the file as UTF-8")
 	}
 	var wire wireRecord
-	dec := jsontext.NewDecoder(bytes.NewBuffer(line), lax)
+	dec := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(dec)
+	dec.Reset(bytes.NewBuffer(line), lax)
 	err := json.UnmarshalDecode(dec, &wire)
 	switch {
 	case wire.Version != nil && *wire.Version > Version:

@@ -11,6 +11,7 @@ import (
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
 	"github.com/tracebench/tracebench/internal/compiler/learn"
+	"github.com/tracebench/tracebench/internal/parallel"
 	"github.com/tracebench/tracebench/internal/progress"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
@@ -81,14 +82,24 @@ func (c *Compiler) compile(ctx context.Context, traces []*trace.Trace) (*Build, 
 	b.plan = plan
 	task := progress.Start(ctx, "compiling intents", len(plan.Intents)+len(plan.Rare))
 	defer task.Done()
-	for _, in := range slices.Concat(plan.Intents, plan.Rare) {
+	all := slices.Concat(plan.Intents, plan.Rare)
+	for _, in := range all {
+		in.Name = freeName(in.Name, taken)
+	}
+	type compiled struct {
+		Built
+		err error
+	}
+	for done := range parallel.Map(slices.Values(all), c.opts.Workers, func(in *Intent) compiled {
+		out, err := plan.Compile(in, nil)
+		return compiled{Built{in, out}, err}
+	}) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		in.Name = freeName(in.Name, taken)
-		out, err := plan.Compile(in, nil)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", in.Name, err)
+		in, out := done.Intent, done.Outcome
+		if done.err != nil {
+			return nil, fmt.Errorf("%s: %w", in.Name, done.err)
 		}
 		if w := out.Workflow; w != nil {
 			if len(programs) > 0 {

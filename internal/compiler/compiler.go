@@ -79,37 +79,46 @@ func Prepare(ctx context.Context, traces []*trace.Trace, opts Options) (*Corpus,
 	c.catalog = catalog
 	c.model = deps.Learn(slices.Values(examples))
 	grounds := sharedEvidence{}
-	for r := range parallel.Map(slices.Values(examples), opts.Workers, c.clean) {
+	private := map[*denoise.Run]intents.Private{}
+	for seen := range parallel.Map(slices.Values(examples), opts.Workers, c.examine) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		r := seen.opening.run
 		grounds.compact(r)
 		if len(r.Steps) == 0 {
 			c.Idle++
-			c.idle = append(c.idle, intents.Describe([]*intents.Job{intents.Whole(r)})...)
-		} else {
-			c.Runs = append(c.Runs, r)
+			c.idle = append(c.idle, seen.private.Describe([]*intents.Job{intents.Whole(r)})...)
+			continue
 		}
+		c.Runs = append(c.Runs, r)
+		c.openings[r] = seen.opening
+		private[r] = seen.private
 	}
 	c.warn(catalog)
 
 	c.splitter = intents.NewSplitter(c.Runs)
 	var all []*intents.Document
-	type described struct {
-		docs    []*intents.Document
-		opening opening
-	}
-	for d := range parallel.Map(slices.Values(c.Runs), opts.Workers, func(r *denoise.Run) described {
-		// The run remembers them, and here all cores are at work.
-		r.Secrets()
-		docs, terms := intents.DescribeWithOpening(c.splitter.Split(intents.Whole(r)))
-		return described{docs, opening{r, terms, route.Terms(r.Opening)}}
+	for docs := range parallel.Map(slices.Values(c.Runs), opts.Workers, func(r *denoise.Run) []*intents.Document {
+		return private[r].Describe(c.splitter.Split(intents.Whole(r)))
 	}) {
-		c.docs[d.opening.run] = d.docs
-		c.openings[d.opening.run] = d.opening
-		all = append(all, d.docs...)
+		c.docs[docs[0].Job.Run] = docs
+		all = append(all, docs...)
 	}
 	return c, c.embed(ctx, all)
+}
+
+type examined struct {
+	opening opening
+	private intents.Private
+}
+
+// examine does all the work that reads a trace's values, while they are in the processor's cache.
+func (c *Corpus) examine(t *trace.Trace) examined {
+	r := c.clean(t)
+	r.Secrets() // The run remembers them.
+	private := intents.PrivateTerms(r)
+	return examined{opening{r, private.Opening(r), route.Terms(r.Opening)}, private}
 }
 
 func (c *Corpus) clean(t *trace.Trace) *denoise.Run {

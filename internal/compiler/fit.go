@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"sync"
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
@@ -61,11 +63,13 @@ type fitter struct {
 	byName    map[string]*Built
 	byCluster map[*intents.Cluster]*Built
 	nodes     map[*Built][]*workflow.Node
+	proposed  map[*Built]func() []intents.Sign
 }
 
 func newFitter(b *Build) *fitter {
 	f := &fitter{Build: b, byName: map[string]*Built{}, byCluster: map[*intents.Cluster]*Built{}}
 	f.nodes = map[*Built][]*workflow.Node{}
+	f.proposed = map[*Built]func() []intents.Sign{}
 	var programs []*workflow.Workflow
 	for i := range b.Intents {
 		in := &b.Intents[i]
@@ -75,6 +79,7 @@ func newFitter(b *Build) *fitter {
 		}
 		if in.cluster != nil {
 			f.byCluster[in.cluster] = in
+			f.proposed[in] = sync.OnceValue(func() []intents.Sign { return intents.Proposed(in.Jobs) })
 		} else if in.Workflow != nil {
 			programs = append(programs, in.Workflow)
 		}
@@ -187,9 +192,16 @@ func (f *fitter) findRefusals(result *fit, d *intents.Document) {
 	for _, cluster := range f.plan.clustering.DeclinedIn(d, DefaultSimilarity) {
 		in := f.byCluster[cluster]
 		stops := func(s intents.Sign) bool { return s.Sure && s.Stops(d.Job) }
-		if in.Workflow != nil && !slices.ContainsFunc(in.signs, stops) {
-			result.teach(refusal, in.Name, "")
+		if in.Workflow == nil || slices.ContainsFunc(in.signs, stops) {
+			continue
 		}
+		// Each test has its own examples, or refusals that nothing explains would crowd them out.
+		for i, s := range f.proposed[in]() {
+			if s.Stops(d.Job) {
+				result.teach(refusal, in.Name, strconv.Itoa(i))
+			}
+		}
+		result.teach(refusal, in.Name, "")
 	}
 }
 

@@ -63,46 +63,23 @@ func vocabulary(jobs []*intents.Job) []string {
 	return slices.Sorted(slices.Values(words.Terms(all)))
 }
 
-// Names are costly to find, so a sample of the jobs rules most words out. A word
-// that half of all jobs have is in under a quarter of such a sample once in ten million times.
-const (
-	namesSample      = 100
-	sampledOneInFour = 4
-)
+// mostNamed bounds the jobs in which names are looked for, which is costly. A
+// constant fits every job, so a name in it is in every sample.
+const mostNamed = 64
 
-// frequentWords are those that half of some jobs or more have. A constant fits
-// every job, so that one user is called Mark says nothing about the "mark" in it.
-type frequentWords struct {
-	// candidates may be frequent, and no other word is.
-	candidates map[string]bool
-	all        func() map[string]bool
-}
-
-func newFrequentWords(jobs []*intents.Job, of func(*denoise.Run) []string) frequentWords {
-	const oneInTwo = 2
-	sample := make([]*intents.Job, min(len(jobs), namesSample))
-	for i := range sample {
-		sample[i] = jobs[i*len(jobs)/len(sample)]
-	}
-	return frequentWords{
-		candidates: wordsOf(sample, sampledOneInFour, of),
-		all:        sync.OnceValue(func() map[string]bool { return wordsOf(jobs, oneInTwo, of) }),
-	}
-}
-
-func (f frequentWords) has(word string) bool { return f.candidates[word] && f.all()[word] }
-
-// wordsOf returns those that at least one in so many jobs has.
-func wordsOf(jobs []*intents.Job, oneIn int, of func(*denoise.Run) []string) map[string]bool {
+// frequentWords returns the words that of gives for half of the jobs or more.
+// That one user is called Mark says nothing about the "mark" in a constant.
+func frequentWords(jobs []*intents.Job, of func(*denoise.Run) []string) map[string]bool {
 	count := map[string]int{}
-	found := map[string]bool{}
-	for _, j := range jobs {
-		for _, word := range of(j.Run) {
+	frequent := map[string]bool{}
+	size := min(len(jobs), mostNamed)
+	for i := range size {
+		for _, word := range of(jobs[i*len(jobs)/size].Run) {
 			count[word]++
-			if oneIn*count[word] >= len(jobs) {
-				found[word] = true
+			if 2*count[word] >= size {
+				frequent[word] = true
 			}
 		}
 	}
-	return found
+	return frequent
 }

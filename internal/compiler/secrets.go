@@ -25,11 +25,11 @@ type censor struct {
 	// known holds the credentials of the intent's runs.
 	known secret.Set
 	// personal holds, in lower case, what users said about themselves.
-	personal frequentWords
+	personal map[string]bool
 	// names holds, in lower case, the other words that they spelt as names.
-	names frequentWords
+	names map[string]bool
 	// doubtful holds, in lower case, the words and pairs of words that may name them.
-	doubtful frequentWords
+	doubtful map[string]bool
 	// allowed holds the texts that a schema lists or the user allows.
 	allowed map[string]bool
 
@@ -43,9 +43,9 @@ type censor struct {
 func newCensor(jobs []*intents.Job, allowed []string, cache *nameCache) *censor {
 	namesIn := cache.reader(vocabulary(jobs))
 	c := &censor{
-		personal: newFrequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).people }),
-		names:    newFrequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).spelt }),
-		doubtful: newFrequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).doubtful }),
+		personal: frequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).people }),
+		names:    frequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).spelt }),
+		doubtful: frequentWords(jobs, func(r *denoise.Run) []string { return namesIn(r).doubtful }),
 		allowed:  map[string]bool{},
 		held:     map[string]string{},
 	}
@@ -110,9 +110,9 @@ func (c *censor) spans(text string) []secret.Span {
 			continue
 		}
 		// In lower case, a name is as likely to be a plain word or a field's name.
-		isName := word != strings.ToLower(word) && c.names.has(words.Fold(word))
+		isName := word != strings.ToLower(word) && c.names[words.Fold(word)]
 		isName = isName || c.isDoubtful(text, secret.Span{Start: at[0], End: at[1]})
-		if !isName && !c.personal.has(words.Fold(word)) || c.allowed[word] {
+		if !isName && !c.personal[words.Fold(word)] || c.allowed[word] {
 			continue
 		}
 		// A first and a last name make one input.
@@ -129,7 +129,7 @@ func (c *censor) spans(text string) []secret.Span {
 // isDoubtful reports whether a part of a text repeats what may be a user's name.
 // As a whole text it is more likely a setting, such as "credit card".
 func (c *censor) isDoubtful(text string, part secret.Span) bool {
-	return len(part.In(text)) < len(text) && c.doubtful.has(spaced(part.In(text)))
+	return len(part.In(text)) < len(text) && c.doubtful[spaced(part.In(text))]
 }
 
 // spaced returns the folded words of a text, with a space for each sign between them.
@@ -272,10 +272,9 @@ func (c *censor) clean(w *workflow.Workflow) (bool, error) {
 // cleanTerms knows that a term is a stem, in which spans may not find its word.
 func (c *censor) cleanTerms() {
 	var private []string
-	isTerm := func(term string) bool { return c.w.Terms[term] != 0 }
-	for _, said := range []frequentWords{c.personal, c.doubtful} {
-		for name := range said.candidates {
-			if !c.allowed[name] && slices.ContainsFunc(words.Terms(name), isTerm) && said.has(name) {
+	for _, said := range []map[string]bool{c.personal, c.doubtful} {
+		for name := range said {
+			if !c.allowed[name] {
 				private = append(private, words.Terms(name)...)
 			}
 		}

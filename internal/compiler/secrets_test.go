@@ -84,7 +84,7 @@ func TestALookedUpKeyIsNoStaticContext(t *testing.T) {
 func TestAConstantThatNoInputCanReplaceIsRefused(t *testing.T) {
 	for _, source := range []string{`captures(get, r"Zebra7CANARY (\d+)")`, `get.Zebra7CANARY + "Zebra7CANARY"`} {
 		w := &workflow.Workflow{Nodes: []workflow.Node{{ID: "n", Kind: workflow.TransformNode, Expr: source}}}
-		clean, err := newCensor(nil, nil, &nameCache{}, 1).clean(w)
+		clean, err := newCensor(nil, nil, &nameCache{}).clean(w)
 		require.NoError(t, err)
 		assert.False(t, clean, source)
 	}

@@ -23,6 +23,8 @@ const (
 	mostSought = 10_000
 	// stride is how many times more traces are tried between one compilation and the next.
 	stride = 4
+	// longStep takes longer than the search for programs, whose memory is then better freed.
+	longStep = 10_000
 	// mostChanges bounds the times that the check starts again, since each may cost a pass.
 	mostChanges = 8
 )
@@ -91,6 +93,9 @@ type streamer struct {
 // goRound returns when every trace has met the same workflows.
 func (s *streamer) goRound(ctx context.Context) error {
 	for step := s.log.First; s.ring.left(s.since) > 0; step = min(stride*step, math.MaxInt32/stride) {
+		if step >= longStep {
+			s.compiler.learner.Forget()
+		}
 		held := len(s.held)
 		s.try(ctx, min(step, s.ring.left(s.since)))
 		if err := ctx.Err(); err != nil {

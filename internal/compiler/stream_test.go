@@ -130,6 +130,38 @@ func TestLateRefusalsBecomeAGuard(t *testing.T) {
 	})
 }
 
+func TestALateRefusalInOtherWordsBecomesAGuard(t *testing.T) {
+	change := func(i int, run *trace.Trace, read, _ *trace.Call) {
+		late := i > 2900 && i%20 == 1
+		if i%4 != 0 && !late {
+			return
+		}
+		// These look-ups are so common that the refusals among them are nothing new.
+		run.Events[0].Text = fmt.Sprint("What has become of ", read.Args["order"])
+		run.Events[len(run.Events)-1] = trace.Event{Role: trace.Assistant, Text: "It stays as it is."}
+		if late {
+			read.Output.(map[string]any)["total"] = jsonval.Int(5000)
+		}
+	}
+	m := &month{runs: 3000, change: change}
+	assert.Contains(t, textOf(t, m.stream(t, 1)), ".total <= 59")
+	assert.Less(t, m.held, m.runs/2)
+}
+
+func TestRefusalsThatNothingExplainsDoNotHideLaterOnes(t *testing.T) {
+	change := func(i int, run *trace.Trace, read, _ *trace.Call) {
+		late := i > 2900 && i%10 == 1
+		if i%8 == 0 || late {
+			run.Events[len(run.Events)-1] = trace.Event{Role: trace.Assistant, Text: "I cannot."}
+		}
+		if late {
+			read.Output.(map[string]any)["total"] = jsonval.Int(5000)
+		}
+	}
+	m := &month{runs: 3000, talks: true, change: change}
+	assert.Contains(t, textOf(t, m.stream(t, 1)), ".total <= 59")
+}
+
 func TestALateIntentIsCompiled(t *testing.T) {
 	change := func(i int, run *trace.Trace, _, write *trace.Call) {
 		if i >= 600 {

@@ -3,6 +3,7 @@ package jsonval
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,21 @@ func Equal(a, b any) bool {
 	return a == b
 }
 
+// Same reports whether a and b are one value, and not merely equal ones. It takes no time.
+func Same(a, b any) bool {
+	switch a := a.(type) {
+	case []any:
+		b, ok := b.([]any)
+		return ok && len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0])
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer()
+	case string, json.Number, bool, nil:
+		return a == b
+	}
+	return false
+}
+
 // maxPadding bounds the zeros written out for an exponent, so 1e999999 stays short.
 const maxPadding = 400
 
@@ -31,7 +47,7 @@ const maxPadding = 400
 // of precision.
 func Number(n json.Number) string {
 	s := string(n)
-	if !strings.ContainsAny(s, ".eE") && s != "-0" {
+	if !strings.ContainsAny(s, "eE") && (s != "-0" && !strings.Contains(s, ".") || endsFraction(s)) {
 		return s
 	}
 	sign := ""
@@ -64,13 +80,35 @@ func Number(n json.Number) string {
 	}
 }
 
+// endsFraction reports whether a number is written as 12.5 is, with no zero to spare at either end.
+func endsFraction(s string) bool {
+	digits := strings.TrimPrefix(s, "-")
+	return len(digits) > 2 && '1' <= digits[0] && digits[0] <= '9' && s[len(s)-1] > '0'
+}
+
 // Key returns a string that two values share exactly when they are [Equal].
-func Key(v any) string { return string(appendKey(nil, v)) }
+func Key(v any) string {
+	// usualKey is enough for most, which are then built on the stack.
+	const usualKey = 256
+	return string(appendKey(make([]byte, 0, usualKey), v))
+}
+
+// appendQuote is strconv's, and much quicker where nothing needs an escape.
+func appendQuote(b []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return strconv.AppendQuote(b, text)
+		}
+	}
+	b = append(b, '"')
+	b = append(b, text...)
+	return append(b, '"')
+}
 
 func appendKey(b []byte, v any) []byte {
 	switch v := v.(type) {
 	case string:
-		return strconv.AppendQuote(b, v)
+		return appendQuote(b, v)
 	case json.Number:
 		return append(b, Number(v)...)
 	case bool:
@@ -83,8 +121,8 @@ func appendKey(b []byte, v any) []byte {
 		return append(b, ']')
 	case map[string]any:
 		b = append(b, '{')
-		for _, k := range Keys(v) {
-			b = append(strconv.AppendQuote(b, k), ':')
+		for _, k := range appendKeys(make([]string, 0, usualKeys), v) {
+			b = append(appendQuote(b, k), ':')
 			b = append(appendKey(b, v[k]), ',')
 		}
 		return append(b, '}')

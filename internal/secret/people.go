@@ -27,16 +27,28 @@ var givenNames = func() map[string]bool {
 // oneOrTwoWords matches a given name, and what may be a surname.
 const oneOrTwoWords = `(\pL+)(?: (\pL+))?`
 
+// An introduction matches, in its groups, the words that their place shows to be
+// a name. It is tried only on a message with one of its cues.
+type introduction struct {
+	cues    []string
+	pattern *regexp.Regexp
+}
+
 var (
-	// introductions match, in their groups, the words that their place shows to be a name.
-	introductions = []*regexp.Regexp{
+	introductions = []introduction{{
+		strings.Fields(`name surname behalf mr mrs dr herr frau señor señora madame monsieur heiße heisse
+			appelle llamo chiamo nome`),
 		regexp.MustCompile(`(?i)\b(?:(?:my|his|her|their|full|first|last|customer|client|user)(?:['’]?s)? name` +
 			`(?: is|['’]s|:)|surname is|on behalf of|(?:mr|mrs|dr|herr|frau|señora?|madame|monsieur)\.?|` +
 			`mein name ist|ich hei(?:ß|ss)e|je m['’]appelle|me llamo|mi chiamo|meu nome é) ` + oneOrTwoWords),
+	}, {
+		strings.Fields(`thanks thank thx regards cheers sincerely best danke grüße merci gracias`),
 		regexp.MustCompile(`(?i)\b(?:thanks|thank you|thx|regards|cheers|sincerely|best|danke|grüße|merci|gracias)` +
 			`(?:,|\s*\n| -)\s*` + oneOrTwoWords + `[.!]?\s*$`),
+	}, {
+		[]string{"here"},
 		regexp.MustCompile(`(?i)^(?:(?:hi|hello|hey)\W+)?` + oneOrTwoWords + ` here[,.!:]`),
-	}
+	}}
 	// personKey matches the fields that hold the name of a person.
 	personKey = regexp.MustCompile(`(?i)^(?:(?:first|last|full|given|family|sur|customer|client|recipient|contact|` +
 		`guest|patient|passenger|holder)[_ -]?name|customer|recipient)$`)
@@ -49,13 +61,19 @@ var (
 // given names or stand where a name does. No word is among them that common accepts.
 func Introduced(message string, common func(word string) bool) []string {
 	var names []string
+	var said []string
 	for _, word := range words.Split(message) {
-		if givenNames[words.Fold(word)] && !common(word) {
+		folded := words.Fold(word)
+		said = append(said, folded)
+		if givenNames[folded] && !common(word) {
 			names = append(names, word)
 		}
 	}
 	for _, introduction := range introductions {
-		for _, m := range introduction.FindAllStringSubmatch(message, -1) {
+		if !slices.ContainsFunc(introduction.cues, func(cue string) bool { return slices.Contains(said, cue) }) {
+			continue
+		}
+		for _, m := range introduction.pattern.FindAllStringSubmatch(message, -1) {
 			for _, word := range m[1:] {
 				if !mayBeName(word, common) {
 					break

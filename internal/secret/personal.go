@@ -38,8 +38,10 @@ func Personal(message string, common func(word string) bool) (sure, likely []str
 			likely = append(likely, m[2])
 		}
 	}
-	for _, m := range filledIn.FindAllStringSubmatch(message, -1) {
-		likely = append(likely, m[1])
+	if strings.ContainsAny(message, "=:") {
+		for _, m := range filledIn.FindAllStringSubmatch(message, -1) {
+			likely = append(likely, m[1])
+		}
 	}
 	for _, f := range strings.FieldsFunc(message, separates) {
 		if f = strings.TrimRight(f, ".!"); strings.Contains(f, "@") && address.MatchString(f) {
@@ -75,14 +77,12 @@ func Personal(message string, common func(word string) bool) (sure, likely []str
 // Names returns the words that are spelt as names in mid-sentence, and are not common.
 func Names(message string, common func(word string) bool) []string {
 	var names []string
-	for _, sentence := range sentenceEnd.Split(message, -1) {
-		first := true
-		for _, word := range words.Split(sentence) {
-			if !first && isTitle(word) && !common(word) {
-				names = append(names, word)
-			}
-			first = false
+	end := -1
+	for at, word := range words.Split(message) {
+		if isTitle(word) && end >= 0 && !sentenceEnd.MatchString(message[end:at+1]) && !common(word) {
+			names = append(names, word)
 		}
+		end = at + len(word)
 	}
 	return names
 }

@@ -37,8 +37,11 @@ const keyShapes = `\beyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*|\b(?:sk|pk|rk|ghp|gho|ghs|h
 func Name(name string) bool {
 	flat := make([]byte, 0, 64)
 	for _, r := range name {
-		if r != '_' && r != '-' && r != ' ' {
+		switch {
+		case r > unicode.MaxASCII:
 			flat = utf8.AppendRune(flat, unicode.ToLower(r))
+		case r != '_' && r != '-' && r != ' ':
+			flat = append(flat, lowerByte(byte(r)))
 		}
 	}
 	text := string(flat)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf16"
 
@@ -38,7 +39,7 @@ var labelled = regexp.MustCompile(`(?i)([\w-]*(?:password|passwd|passcode|secret
 
 // AddTrace notes the credentials anywhere in a trace.
 func (s *Set) AddTrace(t *trace.Trace) {
-	s.addText(t.Context)
+	s.Merge(inContext(t.Context))
 	for _, e := range t.Events {
 		s.addText(e.Text)
 		if c := e.Call; c != nil {
@@ -47,6 +48,24 @@ func (s *Set) AddTrace(t *trace.Trace) {
 			s.addText(c.Error)
 		}
 	}
+}
+
+type searched struct {
+	text  string
+	found Set
+}
+
+// lastContext is remembered, since the runs of an agent share one long prompt.
+var lastContext atomic.Pointer[searched]
+
+func inContext(text string) *Set {
+	last := lastContext.Load()
+	if last == nil || last.text != text {
+		last = &searched{text: text}
+		last.found.addText(text)
+		lastContext.Store(last)
+	}
+	return &last.found
 }
 
 // Add notes the values that v keeps under the name of a credential.

@@ -73,9 +73,12 @@ func truth(v any, err error) (bool, error) {
 // Args returns the arguments of one call of a TOOL node.
 func (s *State) Args(n *Node, f Frame) (map[string]any, error) {
 	args := make(map[string]any, len(n.Args))
-	for _, name := range slices.Sorted(maps.Keys(n.Args)) {
+	vars := s.vars(f)
+	names := slices.AppendSeq(make([]string, 0, len(n.Args)), maps.Keys(n.Args))
+	slices.Sort(names)
+	for _, name := range names {
 		b := n.Args[name]
-		v, err := s.Eval(b.Expr, f)
+		v, err := expr.Eval(b.Expr, vars)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("argument %s: %w", name, err)

@@ -13,6 +13,7 @@ import (
 // A result with no call makes it incomplete.
 func Build(steps []Step) (*trace.Trace, error) {
 	b := builder{t: &trace.Trace{}, open: map[slot][]*queue{}}
+	b.t.Events = slices.Grow(b.t.Events, len(steps))
 	end := 0
 	together := false
 	for i := range steps {

@@ -44,6 +44,7 @@ const maxNesting = 20
 // Items reads messages, and the calls and results that some logs list beside
 // them. Its errors count the items from 1.
 func (r *Reader) Items(items []any) error {
+	r.Steps = slices.Grow(r.Steps, len(items))
 	for i, v := range items {
 		r.place = place{"message", i + 1}
 		if err := r.Item(v); err != nil {
@@ -212,12 +213,16 @@ func (r *Reader) message(row *dialect.Row, m, outer object) error {
 
 // isBare reports whether a message has no more than a role, content and calls, as most do.
 func isBare(m object) bool {
-	for key, v := range m {
-		if v != nil && key != "role" && key != "content" && key != "tool_calls" {
+	bare := true
+	jsonval.Parts(m, func(key string, v any) bool {
+		if key == "role" || key == "content" || key == "tool_calls" {
 			return false
 		}
-	}
-	return true
+		_, filled := jsonval.Scalar(v)
+		bare = bare && !filled
+		return bare
+	})
+	return bare
 }
 
 // decodeParts returns the parts that a span holds as text, or else content.

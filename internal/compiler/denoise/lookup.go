@@ -6,7 +6,6 @@ import (
 
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/text/words"
-	"github.com/tracebench/tracebench/trace"
 )
 
 // looksUpSchema reports whether a read asks about tools rather than about the
@@ -58,7 +57,10 @@ func (r *Run) knows(tool string, catalog Catalog) bool {
 			return true
 		}
 	}
-	return catalog.Aliases[tool] != "" ||
-		slices.ContainsFunc(r.Trace.Tools, func(t trace.Tool) bool { return is(t.Name) }) ||
-		slices.ContainsFunc(r.Calls, func(s *Step) bool { return is(s.Tool) })
+	for i := range r.Trace.Tools {
+		if is(r.Trace.Tools[i].Name) {
+			return true
+		}
+	}
+	return catalog.Aliases[tool] != "" || slices.ContainsFunc(r.Calls, func(s *Step) bool { return is(s.Tool) })
 }

@@ -178,6 +178,7 @@ func (r *Run) States(heard int, v any) bool {
 func Clean(t *trace.Trace, links []trace.Link, catalog Catalog) *Run {
 	r := &Run{Trace: t, Task: t.Task}
 	var said strings.Builder
+	r.Calls = make([]*Step, 0, len(t.Events))
 	var turn, spoken, asked int
 	for _, e := range t.Events {
 		if e.Call == nil {

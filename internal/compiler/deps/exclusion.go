@@ -172,7 +172,15 @@ func (l *ledger) described(u use, schema map[string]any, value int) bool {
 		return false
 	}
 	about, _ := schema["description"].(string)
-	text := words.Fold(tool.Description + "\n" + about)
+	return l.spellsOut(tool.Description, value) || l.spellsOut(about, value)
+}
+
+func (l *ledger) spellsOut(description string, value int) bool {
+	text, known := l.folded[description]
+	if !known {
+		text = words.Fold(description)
+		l.folded[description] = text
+	}
 	return strings.Contains(text, l.values[value]) && words.Contains(text, l.values[value])
 }
 

@@ -3,6 +3,7 @@ package deps
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/tracebench/tracebench/internal/text/words"
@@ -64,17 +65,39 @@ type ledger struct {
 	index     map[string]int
 	values    []string
 	histories []history
+	uses      []literalUse
 	finder    *words.Finder
 	// unrecorded lists the calls so far whose output nobody can check.
 	unrecorded []int
 	preface    *preface
 	said       phrasebook
+	// folded has the descriptions of tools, which most traces share.
+	folded map[string]string
+}
+
+// ledgers are used again, which spares the compiler a fifth of its garbage.
+var ledgers = sync.Pool{New: func() any { return &ledger{index: map[string]int{}, said: phrasebook{}, folded: map[string]string{}} }}
+
+func (l *ledger) reset(t *trace.Trace, calls []*trace.Call, p *preface) {
+	clear(l.index)
+	clear(l.said)
+	const mostFolded = 1000
+	if len(l.folded) > mostFolded {
+		clear(l.folded)
+	}
+	*l = ledger{
+		trace: t, calls: calls, preface: p,
+		index: l.index, said: l.said, folded: l.folded,
+		values: l.values[:0], histories: l.histories[:0], uses: l.uses[:0],
+	}
 }
 
 // traceLiterals attributes literal values to the recorded outputs that hold
 // them. It also returns the identifiers that only an unrecorded output explains.
 func (m *Model) traceLiterals(t *trace.Trace, calls []*trace.Call) (links []trace.Link, unexplained []use) {
-	l := &ledger{trace: t, calls: calls, index: map[string]int{}, preface: m.prefaceOf(t.Context), said: phrasebook{}}
+	l := ledgers.Get().(*ledger)
+	defer ledgers.Put(l)
+	l.reset(t, calls, m.prefaceOf(t.Context))
 	uses := make([][]literalUse, len(calls))
 	for c := range calls {
 		uses[c] = l.collect(c)
@@ -103,7 +126,7 @@ func (m *Model) traceLiterals(t *trace.Trace, calls []*trace.Call) (links []trac
 }
 
 func (l *ledger) collect(c int) []literalUse {
-	var uses []literalUse
+	first := len(l.uses)
 	jsonval.Walk(l.calls[c].Args, func(path jsonval.Path, v any) bool {
 		if _, masked := trace.Masked(v); masked {
 			return false
@@ -124,10 +147,10 @@ func (l *ledger) collect(c int) []literalUse {
 				}
 			}
 		}
-		uses = append(uses, u)
+		l.uses = append(l.uses, u)
 		return false
 	})
-	return uses
+	return l.uses[first:]
 }
 
 // separators may stand around an identifier in a sentence, a URL or a query.

@@ -54,6 +54,9 @@ func (m *Model) newPuzzle(t *trace.Trace, calls []*trace.Call, unexplained []use
 		p.tokens[i].uses = append(p.tokens[i].uses, u)
 	}
 	for c, call := range calls {
+		if len(call.Tokens()) == 0 {
+			continue
+		}
 		jsonval.Walk(call.Args, func(path jsonval.Path, v any) bool {
 			name, masked := trace.Masked(v)
 			if masked {

@@ -90,12 +90,12 @@ func (c *Cluster) comparable(other *Cluster, irreversibleOnly bool) []wording {
 // effects are passed over, as they are bound to be alike.
 func closest(among []wording, r wording) (best wording, similarity float64) {
 	for _, o := range among {
-		if o.doc.Job.Run.Task == r.doc.Job.Run.Task && o.doc.Job.Signature() == r.doc.Job.Signature() {
+		s := o.vector.dot(r.vector)
+		if s <= similarity || o.doc.Job.Run.Task == r.doc.Job.Run.Task && o.doc.Job.Signature() == r.doc.Job.Signature() {
 			continue
 		}
-		if s := o.vector.dot(r.vector); s > similarity {
-			best, similarity = o, s
-		}
+		best = o
+		similarity = s
 	}
 	return best, similarity
 }

@@ -23,22 +23,24 @@ type Document struct {
 }
 
 // Describe returns the documents of one run's jobs.
-func Describe(jobs []*Job) []*Document { return describeAll(jobs, privateTerms(jobs[0].Run)) }
+func Describe(jobs []*Job) []*Document { return PrivateTerms(jobs[0].Run).Describe(jobs) }
 
-// DescribeWithOpening also returns the terms of the run's first message that a workflow may store.
-func DescribeWithOpening(jobs []*Job) (docs []*Document, opening []string) {
-	r := jobs[0].Run
-	private := privateTerms(r)
-	isPersonal := func(term string) bool { return slices.Contains(r.PersonalTerms(), term) }
-	return describeAll(jobs, private), slices.DeleteFunc(publicTerms(r.Opening, private), isPersonal)
-}
+// Private are the words of a run's request that are its data rather than its intent.
+type Private map[string]bool
 
-func describeAll(jobs []*Job, private map[string]bool) []*Document {
+// Describe returns the documents of the run's jobs.
+func (p Private) Describe(jobs []*Job) []*Document {
 	docs := make([]*Document, len(jobs))
 	for i, j := range jobs {
-		docs[i] = describe(j, private)
+		docs[i] = describe(j, p)
 	}
 	return docs
+}
+
+// Opening returns the terms of the run's first message that a workflow may store.
+func (p Private) Opening(r *denoise.Run) []string {
+	isPersonal := func(term string) bool { return slices.Contains(r.PersonalTerms(), term) }
+	return slices.DeleteFunc(publicTerms(r.Opening, p), isPersonal)
 }
 
 func describe(j *Job, private map[string]bool) *Document {
@@ -66,10 +68,10 @@ func publicTerms(text string, private map[string]bool) []string {
 	return slices.DeleteFunc(words.Topic(text), func(term string) bool { return private[term] })
 }
 
-// privateTerms returns the words of a request that are its data rather than
-// its intent: the values that calls took, and names that outputs hold.
-func privateTerms(r *denoise.Run) map[string]bool {
-	private, said := map[string]bool{}, words.Fold(r.Said)
+// PrivateTerms finds them in the values that calls took, and in names that outputs hold.
+func PrivateTerms(r *denoise.Run) Private {
+	private := Private{}
+	said := words.Fold(r.Said)
 	isSaid := func(text string) bool { return strings.Contains(said, words.Fold(text)) }
 	hide := func(text string) {
 		for _, term := range words.Terms(text) {

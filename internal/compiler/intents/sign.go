@@ -75,6 +75,17 @@ func Signs(own, contrary []*Job) []Sign {
 	return signs
 }
 
+// Proposed returns every test that enough contrary jobs would make a sign.
+func Proposed(own []*Job) []Sign {
+	var signs []Sign
+	for _, tool := range usualReads(own) {
+		readers := slices.DeleteFunc(slices.Clone(own), func(j *Job) bool { return j.Consulted(tool) == nil })
+		signs = append(signs, Sign{Tool: tool})
+		signs = append(signs, propose(tool, readers)...)
+	}
+	return signs
+}
+
 // ways counts the orders of so many passes and failures. One of them has the failures last.
 func ways(passes, failures int) float64 {
 	n := 1.0
@@ -162,6 +173,9 @@ func bounds(values []any, jobs []*Job) []Test {
 	holders := map[string][]*Job{}
 	byKey := map[string]any{}
 	for i, v := range values {
+		if !denoise.IsCategory(v) {
+			return nil
+		}
 		key := jsonval.Key(v)
 		holders[key] = append(holders[key], jobs[i])
 		byKey[key] = v
@@ -169,7 +183,7 @@ func bounds(values []any, jobs []*Job) []Test {
 	var seen []any
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		// A word of few tasks may be somebody's name.
-		if !denoise.IsCategory(byKey[key]) || Tasks(holders[key]) < minHabit {
+		if Tasks(holders[key]) < minHabit {
 			return nil
 		}
 		seen = append(seen, byKey[key])
@@ -214,20 +228,24 @@ func (j *Job) opening() []*denoise.Step {
 // Consulted returns the read of a tool on which the job was decided, or nil: the
 // last about what it then wrote, or else about what the user named, or else the last.
 func (j *Job) Consulted(tool string) *denoise.Step {
-	var written, named, last *denoise.Step
-	for _, s := range j.opening() {
-		if s.Tool != tool {
-			continue
-		}
-		last = s
+	reads := slices.DeleteFunc(slices.Clone(j.opening()), func(s *denoise.Step) bool { return s.Tool != tool })
+	if len(reads) == 0 {
+		return nil
+	}
+	if len(reads) == 1 {
+		return reads[0]
+	}
+	for _, s := range slices.Backward(reads) {
 		if len(j.Goals) > 0 && s.SharesSubject(j.Goals[0][0]) {
-			written = s
-		}
-		if j.Run.States(len(j.Run.Said), s.Args) {
-			named = s
+			return s
 		}
 	}
-	return cmp.Or(written, named, last)
+	for _, s := range slices.Backward(reads) {
+		if j.Run.States(len(j.Run.Said), s.Args) {
+			return s
+		}
+	}
+	return reads[len(reads)-1]
 }
 
 // failedAt reports whether the job's run called a tool, and the last such call failed.

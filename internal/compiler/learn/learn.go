@@ -46,6 +46,13 @@ type Program struct {
 	plans []*plan
 }
 
+// Forget frees what the learner remembers.
+func (l *Learner) Forget() {
+	for _, cache := range []*sync.Map{&l.examples, &l.drafts, &l.valid, &l.public} {
+		cache.Clear()
+	}
+}
+
 // remembered returns what compute gave for a key before, or else calls it.
 func remembered[K comparable, T any](cache *sync.Map, key K, compute func() T) T {
 	if v, ok := cache.Load(key); ok {
@@ -57,7 +64,7 @@ func remembered[K comparable, T any](cache *sync.Map, key K, compute func() T) T
 
 // Learn returns the programs that the traces support, in the order of their patterns.
 func (l *Learner) Learn(ctx context.Context, traces []*trace.Trace) ([]Program, error) {
-	if !slices.ContainsFunc(traces, l.mayStateAll) {
+	if !l.someMayStateAll(traces) {
 		return nil, ctx.Err()
 	}
 	examples := l.examplesOf(traces)
@@ -113,7 +120,16 @@ func (l *Learner) Learn(ctx context.Context, traces []*trace.Trace) ([]Program, 
 	return l.merge(built), nil
 }
 
-// mayStateAll spares a log of conversations the work of making examples.
+// someMayStateAll spares a log of conversations the work of making examples.
+func (l *Learner) someMayStateAll(traces []*trace.Trace) bool {
+	for may := range parallel.Map(slices.Values(traces), l.Workers, l.mayStateAll) {
+		if may {
+			return true
+		}
+	}
+	return false
+}
+
 func (l *Learner) mayStateAll(t *trace.Trace) bool {
 	writes := slices.ContainsFunc(t.Calls(), func(c *trace.Call) bool {
 		_, spec := l.Catalog.Describe(t, c.Tool)

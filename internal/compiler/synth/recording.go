@@ -150,6 +150,9 @@ func (r *recording) freshFirst(n *workflow.Node) []*denoise.Step {
 			from = max(from, slices.Index(r.job.Steps, steps[0]))
 		}
 	}
+	if from == 0 {
+		return r.job.Steps
+	}
 	return slices.Concat(r.job.Steps[from:], r.job.Steps[:from])
 }
 
@@ -180,6 +183,9 @@ func (r *recording) spent(s *denoise.Step) bool {
 
 // sameArgs compares arguments, taking a missing one for null or its default.
 func sameArgs(s *denoise.Step, args map[string]any) bool {
+	if maps.EqualFunc(s.Args, args, jsonval.Equal) {
+		return true
+	}
 	for _, pair := range [...][2]map[string]any{{s.Args, args}, {args, s.Args}} {
 		for name, v := range pair[0] {
 			if other, ok := pair[1][name]; ok && !jsonval.Equal(v, other) || !ok && v != nil && !isDefault(s, []string{name}, v) {

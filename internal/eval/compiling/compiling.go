@@ -21,7 +21,7 @@ const (
 	// MostHeld is the number of traces that are compiled all at once. Long conversations then take some 600 MiB.
 	MostHeld = 10_000
 	// firstHeld is the number from which the first workflows of a longer log come.
-	firstHeld = 3_000
+	firstHeld = 1_000
 )
 
 var errTooMany = errors.New("too many traces to hold")

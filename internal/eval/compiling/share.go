@@ -3,6 +3,7 @@ package compiling
 import (
 	"encoding/json"
 	"hash/maphash"
+	"reflect"
 	"slices"
 	"unique"
 
@@ -16,9 +17,11 @@ import (
 type sharer struct {
 	seed   maphash.Seed
 	values map[uint64]any
+	// objects are those among the values, which a reader may have shared already.
+	objects map[uintptr]any
 }
 
-func newSharer() *sharer { return &sharer{maphash.MakeSeed(), map[uint64]any{}} }
+func newSharer() *sharer { return &sharer{maphash.MakeSeed(), map[uint64]any{}, map[uintptr]any{}} }
 
 // compact replaces a trace's events with ones that use the shared values.
 func (s *sharer) compact(t *trace.Trace) {
@@ -36,11 +39,19 @@ func (s *sharer) compact(t *trace.Trace) {
 }
 
 func (s *sharer) share(v any) any {
+	object, isObject := v.(map[string]any)
+	address := reflect.ValueOf(object).Pointer()
+	if isObject && s.objects[address] != nil {
+		return v
+	}
 	h := s.hash(v)
 	if known, ok := s.values[h]; ok && jsonval.Equal(known, v) {
 		return known
 	}
 	s.values[h] = v
+	if isObject {
+		s.objects[address] = v
+	}
 	return v
 }
 

@@ -91,8 +91,9 @@ func (f *Finder) Find(text string, found func(value int, whole bool)) {
 }
 
 // Contains reports whether value occurs in text on word boundaries, in any case.
-func Contains(text, value string) bool {
-	text, value = Fold(text), Fold(value)
+func Contains(text, value string) bool { return contains(Fold(text), Fold(value)) }
+
+func contains(text, value string) bool {
 	if numberEnd(value, 0) < len(value) && !strings.Contains(text, value) {
 		return false
 	}
