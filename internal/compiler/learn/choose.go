@@ -62,7 +62,7 @@ func (e *evidence) plan(d *draft, writes []*write) *plan {
 			}
 			p.chosen[h] = &choice{option: options[0], options: options}
 			if h.loops {
-				p.mayBeEmpty = len(e.of(options[0]).decline) > 0
+				p.mayBeEmpty = e.of(options[0]).decline.size() > 0
 				unexplained = without(unexplained, options[0].decline)
 				if w.most == 1 && !p.mayBeEmpty {
 					// It was taken for a loop only to explain the examples that wrote nothing.

@@ -28,14 +28,40 @@ func (o *option) setKeys() {
 }
 
 type pool struct {
-	agree, decline map[*example]bool
+	agree, decline exampleSet
 	// varied is set once some wording has shown that the slots are slots.
 	varied bool
 	// spared has the tools that a false test was seen to leave uncalled, with nothing done in their place.
 	spared []string
 }
 
-func (p *pool) size() int { return len(p.agree) + len(p.decline) }
+func (p *pool) size() int { return p.agree.size() + p.decline.size() }
+
+// An exampleSet is filled from lists, each without repeats. Most have only one.
+type exampleSet struct {
+	only []*sample
+	all  map[*example]bool
+}
+
+func (s *exampleSet) add(samples []*sample) {
+	switch {
+	case len(samples) == 0:
+	case s.size() == 0:
+		s.only = samples
+	default:
+		if s.all == nil {
+			s.all = map[*example]bool{}
+		}
+		for _, list := range [...][]*sample{s.only, samples} {
+			for _, in := range list {
+				s.all[in.example] = true
+			}
+		}
+		s.only = nil
+	}
+}
+
+func (s *exampleSet) size() int { return len(s.only) + len(s.all) }
 
 func (d *draft) options() []*option {
 	all := slices.Clone(d.tests)
@@ -65,16 +91,12 @@ func poolEvidence(drafts []*draft) *evidence {
 func (e *evidence) add(key poolKey, o *option, d *draft, tools []string) *pool {
 	p := e.pools[key]
 	if p == nil {
-		p = &pool{agree: map[*example]bool{}, decline: map[*example]bool{}}
+		p = &pool{}
 		e.pools[key] = p
 	}
 	p.varied = p.varied || d.shownToVary(o)
-	for _, in := range o.agree {
-		p.agree[in.example] = true
-	}
-	for _, in := range o.decline {
-		p.decline[in.example] = true
-	}
+	p.agree.add(o.agree)
+	p.decline.add(o.decline)
 	if len(o.decline) > 0 && len(d.diverged) == 0 {
 		p.spared = union(p.spared, tools)
 	}
@@ -106,7 +128,7 @@ func (d *draft) shownToVary(o *option) bool {
 func (e *evidence) believed(options []*option) []*option {
 	kept := slices.DeleteFunc(slices.Clone(options), func(o *option) bool {
 		p := e.of(o)
-		return len(p.agree) < leastTasks || !p.varied
+		return p.agree.size() < leastTasks || !p.varied
 	})
 	// A wording's own examples count for more than those of others.
 	weight := func(o *option) int { return o.own() * o.own() * e.pooled(o) }

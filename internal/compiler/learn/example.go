@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tracebench/tracebench/internal/jsonval"
+	"github.com/tracebench/tracebench/internal/runtime/route"
 	"github.com/tracebench/tracebench/internal/text/phrase"
 	"github.com/tracebench/tracebench/internal/toolio"
 	"github.com/tracebench/tracebench/trace"
@@ -64,6 +65,7 @@ type example struct {
 	stretches []stretch
 	screen    func() *screen
 	suspect   func() *suspect
+	routed    func() route.Request
 	flags     map[place]*flag
 	// read has its readings, by the options and the core that they were made from.
 	read sync.Map
@@ -183,6 +185,7 @@ func (l *Learner) newExample(id string, runs []*trace.Trace) *example {
 	ex.trials = ex.findTrials()
 	ex.flags = flagsOf(ex.recordsFor(&facts{}))
 	ex.suspect = sync.OnceValue(ex.newSuspect)
+	ex.routed = sync.OnceValue(func() route.Request { return route.Split(ex.request) })
 	ex.screen = sync.OnceValue(ex.newScreen)
 	if len(ex.spans) <= mostSpans {
 		ex.stretches = ex.findStretches()

@@ -23,6 +23,7 @@ import (
 	"github.com/tracebench/tracebench/internal/parallel"
 	"github.com/tracebench/tracebench/internal/progress"
 	"github.com/tracebench/tracebench/internal/runtime/route"
+	"github.com/tracebench/tracebench/internal/text/letters"
 	"github.com/tracebench/tracebench/internal/workflow"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -35,7 +36,8 @@ type Learner struct {
 	Support int
 	Workers int
 
-	examples, drafts, valid, public sync.Map
+	examples, valid, public sync.Map
+	drafts                  draftCache
 }
 
 // A Program is a workflow with the runs that it was learnt from.
@@ -48,7 +50,7 @@ type Program struct {
 
 // Forget frees what the learner remembers.
 func (l *Learner) Forget() {
-	for _, cache := range []*sync.Map{&l.examples, &l.drafts, &l.valid, &l.public} {
+	for _, cache := range []*sync.Map{&l.examples, &l.drafts.byKey, &l.valid, &l.public} {
 		cache.Clear()
 	}
 }
@@ -71,6 +73,7 @@ func (l *Learner) Learn(ctx context.Context, traces []*trace.Trace) ([]Program, 
 	if !slices.ContainsFunc(examples, (*example).statesAll) {
 		return nil, ctx.Err()
 	}
+	defer l.drafts.endRound()
 	f := gather(examples)
 	groups := wordings(examples, f)
 	task := progress.Start(ctx, "learning programs", len(groups))
@@ -82,7 +85,7 @@ func (l *Learner) Learn(ctx context.Context, traces []*trace.Trace) ([]Program, 
 			if ctx.Err() != nil {
 				break
 			}
-			if d := l.draft(w, f); d != nil {
+			if d := l.drafts.get(w, f); d != nil {
 				drafts = append(drafts, d)
 			}
 		}
@@ -142,18 +145,6 @@ func (l *Learner) mayStateAll(t *trace.Trace) bool {
 	return !talks
 }
 
-// draft returns a wording's draft: an earlier one, if that saw what it would see now.
-func (l *Learner) draft(w *wording, f *facts) *draft {
-	key := w.identity() + f.digest
-	earlier := remembered(&l.drafts, key, func() *draft { return newDraft(w, f) })
-	if earlier == nil || earlier.holds(f.archive) {
-		return earlier
-	}
-	d := newDraft(w, f)
-	l.drafts.Store(key, d)
-	return d
-}
-
 // first returns the program of the first reading that has one, and whose examples are not taken.
 func (l *Learner) first(drafts []*draft, plan func(*draft) *plan, taken map[*example]bool, private *privacy) *candidate {
 	for _, d := range drafts {
@@ -192,21 +183,27 @@ func (l *Learner) finish(p *plan, private *privacy) *candidate {
 	return c
 }
 
-var inputUse = regexp.MustCompile(`\b` + workflow.InputsVar + `\.\w+`)
+var inputName = regexp.MustCompile(`^\w+`)
 
 func (c *candidate) describe() {
-	var body strings.Builder
+	var nodes, body strings.Builder
 	for _, n := range c.workflow.Nodes {
-		fmt.Fprintln(&body, n.ID, n.Tool, n.After, slices.Sorted(maps.Keys(n.Args)), n.Exprs())
+		fmt.Fprintln(&nodes, n.ID, n.Tool, n.After, slices.Sorted(maps.Keys(n.Args)), n.Exprs())
 	}
-	c.body = inputUse.ReplaceAllStringFunc(body.String(), func(use string) string {
-		in := c.workflow.Input(strings.TrimPrefix(use, workflow.InputsVar+"."))
-		if in == nil {
-			return use
+	const use = workflow.InputsVar + "."
+	parts := strings.Split(nodes.String(), use)
+	body.WriteString(parts[0])
+	for i, part := range parts[1:] {
+		name := inputName.FindString(part)
+		in := c.workflow.Input(name)
+		if in == nil || letters.Joins(letters.Last(parts[i])) {
+			body.WriteString(use + part)
+			continue
 		}
-		c.inputs = union(c.inputs, []string{in.Name})
-		return fmt.Sprint(slices.Index(c.inputs, in.Name), in.Slot, in.Phrases)
-	})
+		c.inputs = union(c.inputs, []string{name})
+		fmt.Fprint(&body, slices.Index(c.inputs, name), in.Slot, in.Phrases, part[len(name):])
+	}
+	c.body = body.String()
 	for _, in := range c.workflow.Inputs {
 		if !slices.Contains(c.inputs, in.Name) {
 			c.inputs = append(c.inputs, in.Name)
@@ -248,7 +245,7 @@ func uncontradicted(built []*candidate, examples []*example) []*candidate {
 		if !ex.solved || known[ex] {
 			continue
 		}
-		if c := owners[router.Route(ex.request).Workflow]; c != nil && !c.couldEnd(ex) {
+		if c := owners[router.Match(ex.routed()).Workflow]; c != nil && !c.couldEnd(ex) {
 			contradicted[c] = true
 		}
 	}

@@ -73,7 +73,7 @@ func (e *evidence) sureTests(d *draft, leastForEmptiness int) []*option {
 			least = leastForEmptiness
 		}
 		p := e.ofForm(o)
-		bothWays := len(p.agree) >= least && len(p.decline) >= least
+		bothWays := p.agree.size() >= least && p.decline.size() >= least
 		// The same words mean the same comparison, so one that fits far more of their uses rules this out.
 		outdone := p.size()*mostLead < e.strongest[o.cue]
 		explained := !slices.ContainsFunc(d.diverged, func(in *sample) bool { return !slices.Contains(o.decline, in) })

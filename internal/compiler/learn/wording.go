@@ -3,10 +3,13 @@ package learn
 import (
 	"cmp"
 	"fmt"
+	"hash/maphash"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"unique"
 
 	"github.com/tracebench/tracebench/internal/text/phrase"
 	"github.com/tracebench/tracebench/internal/text/words"
@@ -92,6 +95,30 @@ type stretch struct {
 	text string
 	// reaches is set if some call was given it, whole or as a piece of a name.
 	reaches bool
+	bucket  bucket
+}
+
+// A bucket is a short hash of a text. A sieve knows those of some texts, and so
+// rules out most others without reading them.
+type (
+	bucket uint16
+	sieve  [math.MaxUint16 + 1]bool
+)
+
+var bucketSeed = maphash.MakeSeed()
+
+func bucketOf(text string) bucket { return bucket(maphash.String(bucketSeed, text)) }
+
+// slotSieve passes the texts that are in a table, or were seen to fill a slot.
+func (f *facts) slotSieve() *sieve {
+	s := new(sieve)
+	for text := range f.tabled {
+		s[bucketOf(text)] = true
+	}
+	for text := range f.filled {
+		s[bucketOf(text)] = true
+	}
+	return s
 }
 
 func (ex *example) findStretches() []stretch {
@@ -104,16 +131,20 @@ func (ex *example) findStretches() []stretch {
 			}
 			text := strings.ToLower(ex.text(from, to))
 			isWord := to == from+1 && first.Kind == phrase.Word
-			found = append(found, stretch{from, to, text, ex.passed[text] || isWord && ex.inSomeName(text)})
+			found = append(found, stretch{from, to, text, ex.passed[text] || isWord && ex.inSomeName(text), bucketOf(text)})
 		}
 	}
 	return found
 }
 
 // options returns the parts that reach a call, as they are or through a table, the rarest first.
-func (ex *example) options(f *facts) []part {
+func (ex *example) options(f *facts, known *sieve) []part {
 	var found []part
+	negative := ex.negative()
 	for _, s := range ex.stretches {
+		if !known[s.bucket] && !s.reaches && (!negative || s.to > s.from+1) {
+			continue
+		}
 		for _, t := range f.tabled[s.text] {
 			if !t.contrast || ex.besideNumber(s.from) {
 				found = append(found, part{s.from, s.to, workflow.SlotChoice, t.name})
@@ -124,7 +155,7 @@ func (ex *example) options(f *facts) []part {
 			continue
 		}
 		// A request that was refused at once gave its codes to no call.
-		refusedCode := alone && ex.negative() && strings.ContainsAny(s.text, "0123456789")
+		refusedCode := alone && negative && strings.ContainsAny(s.text, "0123456789")
 		if refusedCode || f.filled[s.text] || s.reaches && !f.fixed[s.text] {
 			found = append(found, part{s.from, s.to, workflow.SlotText, ""})
 		}
@@ -159,8 +190,8 @@ func (ex *example) readings(options []part, core extent) []reading {
 	extend = func(at int, key []byte, parts []part) {
 		if at >= core.to {
 			if !seen[string(key)] {
-				all = append(all, reading{ex, string(key), core, slices.Clone(parts)})
-				seen[all[len(all)-1].key] = true
+				all = append(all, reading{ex, unique.Make(string(key)), core, slices.Clone(parts)})
+				seen[string(key)] = true
 			}
 			return
 		}
@@ -186,9 +217,12 @@ type readingsKey struct {
 	core    extent
 }
 
+// A readingKey is long, and is compared often.
+type readingKey = unique.Handle[string]
+
 type reading struct {
 	*example
-	key   string
+	key   readingKey
 	core  extent
 	parts []part
 }
@@ -226,28 +260,30 @@ func wordings(examples []*example, f *facts) [][]*wording {
 // group gives each request that leads the readings that most others
 // share. A group lists those, the one with most slots first.
 func group(examples []*example, f *facts, leads func(*example) bool) [][]*wording {
-	members, own := map[string][]reading{}, map[*example][]string{}
-	for _, ex := range examples {
-		options, core := ex.options(f), ex.core(f.courtesies)
+	members := map[readingKey][]reading{}
+	own := make([][]readingKey, len(examples))
+	known := f.slotSieve()
+	for i, ex := range examples {
+		options, core := ex.options(f, known), ex.core(f.courtesies)
 		key := readingsKey{core: core}
 		copy(key.options[:], options)
 		for _, r := range remembered(&ex.read, key, func() []reading { return ex.readings(options, core) }) {
 			members[r.key] = append(members[r.key], r)
-			own[ex] = append(own[ex], r.key)
+			own[i] = append(own[i], r.key)
 		}
 	}
-	groups := map[string][]string{}
-	for _, ex := range examples {
+	groups := map[string][]readingKey{}
+	for i, ex := range examples {
 		if !leads(ex) {
 			continue
 		}
-		keys := own[ex]
-		slices.SortStableFunc(keys, func(a, b string) int {
+		keys := own[i]
+		slices.SortStableFunc(keys, func(a, b readingKey) int {
 			x, y := members[a], members[b]
-			return cmp.Or(cmp.Compare(len(y), len(x)), cmp.Compare(len(y[0].parts), len(x[0].parts)), cmp.Compare(len(a), len(b)))
+			return cmp.Or(len(y)-len(x), len(y[0].parts)-len(x[0].parts), len(a.Value())-len(b.Value()))
 		})
 		widest := len(members[keys[0]])
-		groups[keys[0]] = slices.DeleteFunc(keys, func(key string) bool { return len(members[key]) < widest })
+		groups[keys[0].Value()] = slices.DeleteFunc(keys, func(key readingKey) bool { return len(members[key]) < widest })
 	}
 	var all [][]*wording
 	for _, first := range slices.Sorted(maps.Keys(groups)) {
@@ -258,7 +294,7 @@ func group(examples []*example, f *facts, leads func(*example) bool) [][]*wordin
 		}
 		var variants []*wording
 		for _, key := range keys {
-			variants = append(variants, newWording(key, members[key], f))
+			variants = append(variants, newWording(key.Value(), members[key], f))
 		}
 		all = append(all, variants)
 	}

@@ -74,6 +74,9 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 	if err := t.prepare(ctx, sets); err != nil {
 		return err
 	}
+	// Each fold's workflows are thrown away, so collecting often would take a fifth of the time.
+	const heapGrowthPercent = 200
+	defer compiling.AllowGarbage(heapGrowthPercent)()
 	methods := []method{{"compiler", false, t.compile}}
 	if opts.Workflows != nil {
 		methods[0].name = "given"

@@ -41,12 +41,8 @@ func (x *index) add(w *workflow.Workflow) {
 	}
 }
 
-func (x *index) matches(request string) []match {
-	if len(x.byOpening) == 0 {
-		return nil
-	}
+func (x *index) matches(w *wording) []match {
 	var found []match
-	w := newWording(request)
 	// A pattern with no slot opens with all of the request but its full stop.
 	cuts := append(slices.Clone(w.cuts), len(trimStop(w.folded)))
 	slices.Sort(cuts)

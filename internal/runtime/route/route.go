@@ -74,10 +74,26 @@ func (o Options) New(workflows []*workflow.Workflow) *Router {
 
 // Route decides where a request goes. Patterns come first, and terms count only if none matches.
 func (r *Router) Route(request string) Decision {
-	if matches := r.patterns.matches(request); len(matches) > 0 {
-		return decide(matches)
+	if len(r.patterns.byOpening) > 0 {
+		if matches := r.patterns.matches(newWording(request)); len(matches) > 0 {
+			return decide(matches)
+		}
 	}
 	return r.byTerms(request)
+}
+
+// A Request has been split once, for many routers.
+type Request struct{ *wording }
+
+// Split prepares a request for [Router.Match].
+func Split(request string) Request { return Request{newWording(request)} }
+
+// Match routes by patterns alone.
+func (r *Router) Match(request Request) Decision {
+	if matches := r.patterns.matches(request.wording); len(matches) > 0 {
+		return decide(matches)
+	}
+	return Decision{}
 }
 
 func (r *Router) byTerms(request string) Decision {

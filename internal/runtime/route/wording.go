@@ -29,7 +29,10 @@ func (f *folder) add(text string) {
 			f.spaced = true
 			continue
 		}
-		inWord := unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) && !unicode.In(r, unspaced...)
+		inWord := unicode.IsLetter(r) || unicode.IsNumber(r)
+		if r > unicode.MaxASCII {
+			inWord = (inWord || unicode.IsMark(r)) && !unicode.In(r, unspaced...)
+		}
 		if f.inWord && f.spaced && inWord {
 			f.WriteByte(' ')
 		}
