@@ -36,8 +36,8 @@ func appWorldCases(r *run, c *corpus, e harness.Experiment) ([]harness.Experimen
 	e.Notes = []string{
 		"The first two rows are published, and were compiled by a language model. " +
 			"We do not know their scenarios' ids, so no row is matched to them and none gets a verdict.",
-		"Each scenario is compiled by itself, and counts as compiled only if every job of its runs has a workflow " +
-			"that all its runs support. Calls are summed over its runs.",
+		"Each scenario is compiled by itself, and counts as compiled only if every job of its traces has a workflow " +
+			"that all its traces support. Calls are summed over its traces.",
 		"After is an estimate from the same recordings, with logins already held as in the paper; cold includes them. " +
 			"No workflow was run in AppWorld. Without repeats is the cheap rival: " +
 			"the recorded calls, less look-ups of documentation and exact repeats.",
@@ -74,7 +74,7 @@ func (r *run) study(traces []*trace.Trace) (study, error) {
 		return s, err
 	}
 	if len(prepared.Runs) < len(traces) {
-		s.refusal = "a run has no useful call"
+		s.refusal = "a trace has no useful call"
 		return s, nil
 	}
 	b, err := compiler.Compile(r.ctx, traces, nil, opts)
@@ -88,7 +88,7 @@ func (r *run) study(traces []*trace.Trace) (study, error) {
 			s.refusal = in.Cause
 			return s, nil
 		case in.Supported < in.Jobs:
-			s.refusal = "a run does not fit the workflow"
+			s.refusal = "a trace does not fit the workflow"
 			return s, nil
 		}
 		s.after += in.Calls.Warm.Tool * float64(in.Supported)

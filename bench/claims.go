@@ -36,7 +36,7 @@ var (
 var caveats = []struct{ ending, text string }{
 	{"t1-sample-intents", "The T1 sample has one domain, so its purity is against templates, and not comparable."},
 	{"-compile", "Tool calls are estimated from the recordings, with credentials already held."},
-	{"-loo", "Passes are an upper bound, but for WorkBench's: each choice is the held-out run's own."},
+	{"-loo", "Passes are an upper bound, but for WorkBench's: each choice is the held-out trace's own."},
 	{"-suite", "Repair fits the checks to our world model: the share before it says how good they were."},
 }
 

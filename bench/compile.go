@@ -120,7 +120,7 @@ func outcomeTable(c *corpus, e harness.Experiment, found []harness.Intent) harne
 
 func coverageTable(c *corpus, e harness.Experiment, sum *harness.Compilation) harness.Experiment {
 	e.Title, e.Heading = e.Title+": coverage", "runs"
-	e.Notes = []string{"A run is covered when each of its jobs supports a workflow. These are the runs compiled from, not held-out ones. The 95% interval is clustered by task."}
+	e.Notes = []string{"A trace is covered when each of its jobs supports a workflow. These are the traces compiled from, not held-out ones. The 95% interval is clustered by task."}
 	e.Rows = []harness.Row{c.row("successful, with a write", false, false,
 		figure("count", float64(sum.Writing)), figure("covered", float64(sum.Covered)), rateMeasure("coverage", 0, sum.Coverage, nil))}
 	return e
@@ -133,7 +133,7 @@ func callTable(c *corpus, e harness.Experiment, found []harness.Intent, calls *h
 		jobs += in.Supported
 	}
 	e.Notes = []string{
-		fmt.Sprintf("Means over the %d jobs that support a workflow. Before is the recorded calls and agent turns, shared evenly among a run's jobs. Turns include talk with the user, which a workflow does not do.", jobs),
+		fmt.Sprintf("Means over the %d jobs that support a workflow. Before is the recorded calls and agent turns, shared evenly among a trace's jobs. Turns include talk with the user, which a workflow does not do.", jobs),
 		fmt.Sprintf("After is an estimate from playing each workflow against the recordings, counting every loop pass and page. For %d jobs a recording does not show some count, and the other jobs' mean stands in. Model calls are questions, and one to read the inputs. Warm means that credentials are already held.", calls.Imputed),
 	}
 	row := func(label string, cost harness.Cost) harness.Row {

@@ -54,7 +54,7 @@ func compliance(r *run, c *corpus, e harness.Experiment) ([]harness.Experiment, 
 			figure("runs broken", float64(t.Traces)), figure("calls", float64(t.Calls)), figure("runs undecided", float64(t.Undecided))))
 	}
 	e.Rows = append(e.Rows, row(everyone, total))
-	e.Notes = []string{fmt.Sprintf("A run is compliant if every rule of the %s policy that applies was checked and held; that includes %d without a call. "+
-		"Excluded runs are empty or ended in an outage, and count in no other figure. Intervals are 95%%, clustered by task.", m.Name, total.Idle)}
+	e.Notes = []string{fmt.Sprintf("A trace is compliant if every rule of the %s policy that applies was checked and held; that includes %d without a call. "+
+		"Excluded traces are empty or ended in an outage, and count in no other figure. Intervals are 95%%, clustered by task.", m.Name, total.Idle)}
 	return []harness.Experiment{e, rules}, nil
 }

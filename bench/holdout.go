@@ -49,7 +49,7 @@ func holdoutTables(r *run, c *corpus, e harness.Experiment) ([]harness.Experimen
 	for _, kind := range slices.Sorted(maps.Keys(own.Reasons)) {
 		reasons.Rows = append(reasons.Rows, c.row(kind, false, false, figure("cases", float64(own.Reasons[kind]))))
 	}
-	e.Notes = []string{fmt.Sprintf("%d cases of %d tasks, with Wilson intervals. Inputs and choices are the held-out run's own, so this is an upper bound.", own.Cases, own.Tasks)}
+	e.Notes = []string{fmt.Sprintf("%d cases of %d tasks, with Wilson intervals. Inputs and choices are the held-out trace's own, so this is an upper bound.", own.Cases, own.Tasks)}
 	if own.Decided != nil {
 		e.Notes = append(e.Notes, fmt.Sprintf("Those answers were %.0f%% of the arguments written.", 100*own.Decided.Value))
 	}
@@ -85,7 +85,7 @@ func recordedTables(r *run, c *corpus, e harness.Experiment) ([]harness.Experime
 			figure("passed", float64(h.Passed)), figure("escalated", float64(h.Escalated)),
 			figure("wrong", float64(h.Wrong)), figure("unjudged", float64(h.Unjudged))))
 	}
-	const format = "%d cases of %d tasks. Inputs and choices are the held-out run's own. " +
+	const format = "%d cases of %d tasks. Inputs and choices are the held-out trace's own. " +
 		"%d of the compiler's passes repeat a look-up after a write, and get the record as it was last seen."
 	e.Notes = []string{fmt.Sprintf(format, own.Cases, own.Tasks, loo.Carried(own))}
 	return append([]harness.Experiment{e}, costs...), nil
@@ -114,7 +114,7 @@ func costTables(c *corpus, e harness.Experiment, h harness.Holdout) []harness.Ex
 		row("agent", h.Cost.AgentModelCalls, h.Cost.AgentPromptTokens, h.Cost.AgentToolCalls),
 	}
 	if runs := h.Cost.PaybackRuns; runs != nil {
-		e.Notes = []string{fmt.Sprintf("After %d requests, the prompt tokens saved equal those of all the recorded runs.", *runs)}
+		e.Notes = []string{fmt.Sprintf("After %d requests, the prompt tokens saved equal those of all the traces.", *runs)}
 	}
 	return []harness.Experiment{e}
 }

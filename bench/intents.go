@@ -54,7 +54,7 @@ func (r *run) discover(c *corpus, e harness.Experiment, against string, purity, 
 		}
 		measures[0].Value, measures[1].Value, measures[2].Value = table.purity(), ratio(covered, len(traces)-prepared.Failed), table.adjustedRand()
 		measures = append(measures, figure("intents", float64(len(plan.Intents))), figure("traces", float64(len(traces)-prepared.Failed)))
-		e.Notes = append(e.Notes, fmt.Sprintf("An intent is a cluster of at least %d traces at similarity %v. Purity and the index are over the jobs in intents. Coverage is the share of traces with every job in one; failed runs (%d) are left out.",
+		e.Notes = append(e.Notes, fmt.Sprintf("An intent is a cluster of at least %d traces at similarity %v. Purity and the index are over the jobs in intents. Coverage is the share of traces with every job in one; failed traces (%d) are left out.",
 			compiler.DefaultSupport, compiler.DefaultSimilarity, prepared.Failed))
 	}
 	e.Rows = []harness.Row{c.row(against, false, false, measures...)}

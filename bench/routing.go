@@ -62,7 +62,7 @@ func routing(r *run, c *corpus, e harness.Experiment) ([]harness.Experiment, err
 		e.Rows = append(e.Rows, c.row(router.label, false, false, routingMeasures(tallies[i], r.opts.Seed)...))
 	}
 	e.Notes = []string{
-		fmt.Sprintf("Each of %d tasks is held out with all its runs, and each run's opening message is routed. A dispatch is right only if every job of the run belongs to that workflow's intent. Failed runs (%d) and runs without a useful call (%d) have no known intent and are left out.", len(tasks), prepared.Failed, prepared.Idle),
+		fmt.Sprintf("Each of %d tasks is held out with all its traces, and each one's opening message is routed. A dispatch is right only if every job of the trace belongs to that workflow's intent. Failed traces (%d) and runs without a useful call (%d) have no known intent and are left out.", len(tasks), prepared.Failed, prepared.Idle),
 		"Intents and terms are learnt without the held-out task; which intents are refused is taken from the whole corpus. The 95% intervals are clustered by task.",
 	}
 	return []harness.Experiment{e}, nil

@@ -51,7 +51,7 @@ func suiteFunnel(r *run, c *corpus, e harness.Experiment) ([]harness.Experiment,
 	end.Measures[2].Published = ratio(mantraValidated, mantraCases)
 	e.Rows = append(e.Rows, end)
 	e.Notes = []string{
-		fmt.Sprintf("Checks are mined from successful runs and repaired by search, with %d edits. "+
+		fmt.Sprintf("Checks are mined from successful traces and repaired by search, with %d edits. "+
 			"What is in conflict at the end is left for review.", len(report.Applied)),
 		fmt.Sprintf("MANTRA validated %d of %d cases that a language model wrote for another domain.",
 			mantraValidated, mantraCases),

@@ -58,7 +58,7 @@ func suiteAgreement(r *run, c *corpus, e harness.Experiment) ([]harness.Experime
 			e.Details = append(e.Details, disagreement(c, g.bySuite))
 		}
 	}
-	e.Notes = []string{"Each agent is graded by a suite mined from the other agents' runs, then validated and repaired. " +
+	e.Notes = []string{"Each agent is graded by a suite mined from the other agents' traces, then validated and repaired. " +
 		"A task has no scenario if none of them solved it, or if it was left for review. " +
 		"A good run succeeded and keeps the policy."}
 	passes.Notes = []string{fmt.Sprintf("MANTRA's share of missing calls and anchors is of %d failed checks, by other "+

@@ -211,7 +211,7 @@ func (ids *nativeIDs) assign(r *trace.Record, at source.Line) (*trace.Record, er
 	sum := sha256.Sum256([]byte(r.Trace.ID))
 	id := idHash(sum[:])
 	if first, ok := ids.seen[id]; ok {
-		const format = "id %q is also at %s:%d: give each trace its own id, and runs of one problem the same task"
+		const format = "id %q is also at %s:%d: give each trace its own id, and traces of one problem the same task"
 		return nil, at.Errorf(format, r.Trace.ID, ids.paths[first.path], first.line)
 	}
 	if len(ids.paths) == 0 || ids.paths[len(ids.paths)-1] != at.Path {

@@ -65,7 +65,7 @@ type Compilation struct {
 	Traces int `json:"traces"`
 	Failed int `json:"failed"`
 	Idle   int `json:"idle"`
-	// Writing counts the remaining runs that write, and Covered those of them
+	// Writing counts the remaining traces that write, and Covered those of them
 	// whose every job supports a workflow.
 	Writing int `json:"writing"`
 	Covered int `json:"covered"`

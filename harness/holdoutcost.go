@@ -25,7 +25,7 @@ type HoldoutCost struct {
 	AgentPromptTokens float64 `json:"agent_prompt_tokens"`
 	AgentToolCalls    float64 `json:"agent_tool_calls"`
 	// PaybackRuns is the number of requests after which the prompt tokens saved
-	// equal those of all the recorded runs. It is nil if none are saved.
+	// equal those of all the traces. It is nil if none are saved.
 	PaybackRuns *int `json:"payback_runs"`
 }
 

@@ -26,6 +26,6 @@ func agentTables(r *harness.Result) []table {
 			countField("harmful_alone", a.HarmfulAlone), countField("harmful_with_workflows", a.HarmfulWithWorkflows),
 		})
 	}
-	t.note("Where the workflows stop, the agent's recorded run counts. A harmful run changed the state to a wrong one.")
+	t.note("Where the workflows stop, the agent's trace counts. A harmful one changed the state to a wrong one.")
 	return []table{t}
 }

@@ -12,7 +12,7 @@ import (
 // resolverNotes say how far each resolver's figures can be trusted.
 var resolverNotes = map[string]string{
 	"request":  "Each task was served from its request alone, with no model. Approvals were given.",
-	"recorded": "The resolver \"recorded\" gives each held-out run's own choices, so its figures are an upper bound on what a model could reach.",
+	"recorded": "The resolver \"recorded\" gives each held-out trace's own choices, so its figures are an upper bound on what a model could reach.",
 	"none":     "The resolver \"none\" answers nothing, so its figures are a lower bound.",
 }
 
@@ -82,7 +82,7 @@ func costTable(r *harness.Result) table {
 		if c.PaybackRuns == nil {
 			t.note(h.Dataset + ": the workflows save no prompt tokens.")
 		} else {
-			t.note(fmt.Sprintf("%s: after %d requests, the prompt tokens saved equal those of all the recorded runs.", h.Dataset, *c.PaybackRuns))
+			t.note(fmt.Sprintf("%s: after %d requests, the prompt tokens saved equal those of all the traces.", h.Dataset, *c.PaybackRuns))
 		}
 	}
 	t.note("These are means of what a model would be sent, whichever resolver answered.")

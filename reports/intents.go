@@ -66,10 +66,10 @@ func callChanges(c *harness.Calls) (tool, model string) {
 func compilationTable(r *harness.Result) table {
 	c := r.Compilation
 	t := table{title: labelled("Coverage", anySynthetic(r)), kind: "compilation", columns: []column{
-		right("traces"), right("failed"), right("idle"), right("runs that write"), right("covered"), right("coverage"),
+		right("traces"), right("failed"), right("idle"), right("traces that write"), right("covered"), right("coverage"),
 	}}
 	t.rows = [][]string{{strconv.Itoa(c.Traces), strconv.Itoa(c.Failed), strconv.Itoa(c.Idle), strconv.Itoa(c.Writing), strconv.Itoa(c.Covered), rate(c.Coverage)}}
-	t.note("Failed runs, and idle ones with no useful call, are left out. A run is covered when each of its jobs supports a workflow. Brackets hold a 95% interval, clustered by task.",
+	t.note("Failed traces, and idle ones with no useful call, are left out. A trace is covered when each of its jobs supports a workflow. Brackets hold a 95% interval, clustered by task.",
 		"Calls by label: "+pairs(c.Labels)+".", "Repeated calls: "+pairs(c.Repeats)+".")
 	t.records = [][]field{slices.Concat([]field{
 		boolField("synthetic", anySynthetic(r)), countField("traces", c.Traces), countField("failed", c.Failed), countField("idle", c.Idle),

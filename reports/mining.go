@@ -17,6 +17,6 @@ func miningTables(r *harness.Result) []table {
 		countField("runs", m.Runs), countField("successful_runs", m.Successful), countField("tasks", m.Tasks),
 		countField("scenarios", m.Scenarios), countField("checks", m.Checks), boolField("synthetic", anySynthetic(r)),
 	}}
-	t.note("The checks are what the successful runs had in common. To validate them, run tracebench suite check.")
+	t.note("The checks are what the successful traces had in common. To validate them, run tracebench suite check.")
 	return []table{t}
 }

@@ -26,7 +26,7 @@ func newSuiteMine() *cobra.Command {
 	var f suiteMineFlags
 	cmd := &cobra.Command{
 		Use:   "mine SOURCE... --policy P --out DIR",
-		Short: "Make a suite from successful runs",
+		Short: "Make a suite from successful traces",
 		Long: `Make a scenario for each task that has a successful run, with checks for what
 those runs had in common: their calls, their order, confirmations, and no other
 write. The policy's rules play no part, so they can be used to validate the checks.` + sourceHelp(),

@@ -43,7 +43,7 @@ type Cause string
 
 // The causes of refusal.
 const (
-	TooRare     Cause = "too few runs"
+	TooRare     Cause = "too few traces"
 	OneTask     Cause = "one task only"
 	Conflicting Cause = "conflicting effects"
 	Unexplained Cause = "unexplained argument or procedure"
@@ -201,7 +201,7 @@ func (p *Plan) Compile(in *Intent, allowed EdgeFilter) (Outcome, error) {
 		return conflicting(opposed), nil
 	}
 	if intents.Tasks(in.Jobs) < 2 {
-		return Outcome{Cause: OneTask, Reason: "all its traces are runs of one task, so nothing shows which values vary; add runs of another"}, nil
+		return Outcome{Cause: OneTask, Reason: "all its traces are of one task, so nothing shows which values vary; add traces of another"}, nil
 	}
 	censor := newCensor(in.Jobs, p.corpus.opts.Constants, &p.corpus.names)
 	result, err := synth.Synthesize(in.Jobs, opts)

@@ -232,9 +232,9 @@ func (s *streamer) refuseUnfit() (refused bool) {
 		case in.Workflow == nil:
 			continue
 		case !synth.Tolerable(against, all):
-			reason = fmt.Sprintf("no one procedure fits: the best contradicts %d of %d runs", against, all)
+			reason = fmt.Sprintf("no one procedure fits: the best contradicts %d of %d jobs", against, all)
 		case s.unheeded[in.Name]:
-			reason = "later runs kept changing what was learnt; compile a shorter period"
+			reason = "later traces kept changing what was learnt; compile a shorter period"
 		default:
 			continue
 		}
@@ -257,7 +257,7 @@ func (s *streamer) sumUp() {
 		support.Traces = max(support.Traces, all.Traces)
 		support.Tasks = max(support.Tasks, all.Tasks())
 		if n := s.against[in.Name]; n > 0 {
-			in.Workflow.Notes = append(in.Workflow.Notes, fmt.Sprintf("%d runs that were only checked did something else", n))
+			in.Workflow.Notes = append(in.Workflow.Notes, fmt.Sprintf("%d jobs that were only checked did something else", n))
 		}
 	}
 }

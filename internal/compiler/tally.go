@@ -137,7 +137,7 @@ func (t *Tally) check() error {
 		return nil
 	}
 	return fmt.Errorf("%w: got %d traces (%d failed, %d without a useful call), "+
-		"want successful runs that call tools", ErrNothing, t.Traces, t.Failed, t.Idle)
+		"want successful traces that call tools", ErrNothing, t.Traces, t.Failed, t.Idle)
 }
 
 // addBuild counts the traces that a build was made from.

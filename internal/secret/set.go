@@ -40,12 +40,13 @@ var labelled = regexp.MustCompile(`(?i)([\w-]*(?:password|passwd|passcode|secret
 // AddTrace notes the credentials anywhere in a trace.
 func (s *Set) AddTrace(t *trace.Trace) {
 	s.Merge(inContext(t.Context))
-	for _, e := range t.Events {
+	for i, e := range t.Events {
 		s.addText(e.Text)
 		if c := e.Call; c != nil {
 			s.Add(c.Args)
 			s.Add(c.Output)
 			s.addText(c.Error)
+			s.addLogin(t, i)
 		}
 	}
 }

@@ -367,6 +367,10 @@ func (r *Reader) result(row *dialect.Row, m object) {
 	s := Step{Role: Returned, ID: row.ID.Text(m), Name: row.Name.Text(m)}
 	s.Answer(row, m)
 	s.Output = r.decodeParts(s.Output)
+	// Gemini's older examples put a result under the tool's name.
+	if wrapper, _ := s.Output.(object); len(wrapper) == 2 && wrapper["name"] == s.Name && wrapper["content"] != nil {
+		s.Output = wrapper["content"]
+	}
 	// The GenAI conventions keep a part's text under content.
 	if parts, _ := s.Output.([]any); r.InSpan && len(parts) == 1 && dialect.At(parts, "0.type") == "text" {
 		s.Output = dialect.Paths{"content", "text"}.Get(parts[0])

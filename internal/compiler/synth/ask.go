@@ -258,7 +258,7 @@ func supportable(t target, unexplained []cell) error {
 		lacking = "is masked, and several calls could have returned it"
 	}
 	return &Refusal{
-		Reason: fmt.Sprintf("%s is irreversible, and in %d of %d runs its argument %s %s", t.tool(), len(jobs), len(t.cells), t.name(), lacking),
+		Reason: fmt.Sprintf("%s is irreversible, and in %d of %d jobs its argument %s %s", t.tool(), len(jobs), len(t.cells), t.name(), lacking),
 		Traces: intents.Traces(jobs),
 	}
 }

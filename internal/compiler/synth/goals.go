@@ -208,7 +208,7 @@ func (b *builder) answers() error {
 		}
 	}
 	if len(b.w.Outputs) == 0 || len(b.w.Nodes) == 0 {
-		return &Refusal{Reason: "the runs change nothing, and answer from no look-up that most of them share"}
+		return &Refusal{Reason: "the traces change nothing, and answer from no look-up that most of them share"}
 	}
 	return nil
 }

@@ -106,7 +106,7 @@ func (b *builder) await(t target) {
 			}
 			place := denoise.Place{Hops: slices.Clone(p.Hops)}
 			sign := intents.Sign{Tool: last.Tool, Place: place, Test: intents.Test{Op: "==", Operand: v}}
-			done = b.guard(t, sign, "the recorded runs waited until it was true")
+			done = b.guard(t, sign, "the agent waited until it was true")
 		})
 	}
 }

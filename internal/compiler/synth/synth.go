@@ -95,12 +95,12 @@ func Synthesize(jobs []*intents.Job, opts Options) (Result, error) {
 		}
 		if !Tolerable(len(against), len(jobs)) {
 			return Result{}, &Refusal{
-				Reason: fmt.Sprintf("no one procedure fits: the best contradicts %d of %d runs (%v)", len(against), len(jobs), cause),
+				Reason: fmt.Sprintf("no one procedure fits: the best contradicts %d of %d jobs (%v)", len(against), len(jobs), cause),
 				Traces: intents.Traces(against),
 			}
 		}
 		if len(against) > 0 {
-			w.Notes = append(w.Notes, fmt.Sprintf("%d runs of this intent did something else, and do not count as support", len(against)))
+			w.Notes = append(w.Notes, fmt.Sprintf("%d jobs of this intent did something else, and do not count as support", len(against)))
 		}
 		w.Tools = withResults(w.Tools, result.Support)
 		return result, nil

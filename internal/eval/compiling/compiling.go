@@ -148,7 +148,7 @@ func (l *leftOut) add(t *trace.Trace) {
 	l.first = cmp.Or(l.first, t.Excluded())
 }
 
-// usable leaves out runs that ended in an outage and incomplete ones, with a warning on their set.
+// usable leaves out traces that ended in an outage and incomplete ones, with a warning on their set.
 func usable(set *datasets.Dataset, left *leftOut) iter.Seq2[*trace.Record, error] {
 	return func(yield func(*trace.Record, error) bool) {
 		outages := 0
@@ -165,7 +165,7 @@ func usable(set *datasets.Dataset, left *leftOut) iter.Seq2[*trace.Record, error
 				return
 			}
 		}
-		warnLeftOut(set, "runs that ended in an outage", outages)
+		warnLeftOut(set, "traces that ended in an outage", outages)
 		warnLeftOut(set, "incomplete traces", incomplete)
 	}
 }

@@ -110,7 +110,7 @@ func (t *trial) judge(ctx context.Context, w world.World, k *task, serve server)
 		c.Outcome = harness.CaseEscalated
 	case !k.known:
 		c.Outcome = harness.CaseUnjudged
-		c.Reason = "no answer key and no right run says what the state should be"
+		c.Reason = "no answer key and no successful trace says what the state should be"
 	case !stopped && jsonval.Equal(got, k.want):
 		c.Outcome = harness.CasePassed
 	default:

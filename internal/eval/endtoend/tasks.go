@@ -252,11 +252,11 @@ func (t *trial) warn(result *harness.Result) {
 			result.Warn(fmt.Sprintf("%s: %d, such as %s; %s", what, len(ids), named, advice))
 		}
 	}
-	warn("runs marked right whose own calls miss their expected state", astray, "check the answer key and the world")
+	warn("successful traces whose own calls miss their expected state", astray, "check the answer key and the world")
 	warn("tasks whose right runs end in different states", disputed, "they cannot be judged, so give each run its task and actions")
-	warn("tasks with no answer key and no run marked right", unlabelled, "a pass there means that the workflows did what the agent did")
-	warn("runs that name no task", taskless, "a rerun in other words would leak its answer, so give each a task")
-	warn("runs with no request", t.unasked, "they were left out")
+	warn("tasks with no answer key and no successful trace", unlabelled, "a pass there means that the workflows did what the agent did")
+	warn("traces that name no task", taskless, "a rerun in other words would leak its answer, so give each a task")
+	warn("traces with no request", t.unasked, "they were left out")
 	if t.Workflows != nil {
 		result.Warn(loo.NotHeldOut)
 	}

@@ -47,7 +47,7 @@ func addLead(leads []lead, l lead) []lead {
 }
 
 // fetchAll compiles nothing. It reads all that the user's words lead to, and
-// makes the held-out run's own writes if it then has their values, by the rule
+// makes the held-out trace's own writes if it then has their values, by the rule
 // of the recorded resolver.
 func (t *trial) fetchAll() action {
 	leads := map[*denoise.Run][]lead{}

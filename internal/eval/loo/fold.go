@@ -168,7 +168,7 @@ func (t *trial) compiled(name string, allowed compiler.EdgeFilter) supplier {
 	return func(ctx context.Context, f *fold, d *intents.Document) built {
 		in := f.plan.Match(d)
 		if in == nil {
-			return built{err: &Declined{unknownIntent, "too few other runs call " + strings.Join(d.Job.Writes(false), " and ")}}
+			return built{err: &Declined{unknownIntent, "too few other traces call " + strings.Join(d.Job.Writes(false), " and ")}}
 		}
 		b, ok := f.built[name+" "+in.Name]
 		if !ok {

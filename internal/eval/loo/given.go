@@ -15,7 +15,7 @@ import (
 
 // NotHeldOut is the warning for a test of given workflows.
 const NotHeldOut = "the given workflows were not compiled here, so no task was held out from them; " +
-	"if they were made from these runs, their passes say little about new ones"
+	"if they were made from these traces, their passes say little about new ones"
 
 // given returns the supplier that picks among workflows that the user brings.
 func (t *trial) given(ctx context.Context) supplier {

@@ -35,7 +35,7 @@ func (t *trial) checkLabels(ctx context.Context) error {
 	}
 	if ids != nil {
 		slices.Sort(ids)
-		const format = "runs that are marked right do not reach their own expected state in this world, so the labels, " +
+		const format = "successful traces do not reach their own expected state in this world, so the labels, " +
 			"the expected actions or the world are at fault; they still teach and test the workflows (%d): %s"
 		t.warnings = append(t.warnings, fmt.Sprintf(format, len(ids), strings.Join(ids, ", ")))
 	}

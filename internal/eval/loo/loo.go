@@ -167,7 +167,7 @@ func Run(ctx context.Context, result *harness.Result, sets []*datasets.Dataset, 
 	}
 	result.Warnings = slices.Concat(result.Warnings, t.corpus.Warnings, t.warnings)
 	if slices.ContainsFunc(t.corpus.Runs, func(r *denoise.Run) bool { return r.Trace.Task == "" }) {
-		result.Warnings = append(result.Warnings, "some traces name no task, so only runs that open with the same "+
+		result.Warnings = append(result.Warnings, "some traces name no task, so only those that open with the same "+
 			"words were held out together; a rerun in other words would leak its answer, so give each trace a task")
 	}
 	return nil
@@ -178,7 +178,7 @@ func (t *trial) openWorld(ctx context.Context) (err error) {
 	if t.World == nil {
 		t.recordings = newRecordings(t.traces, t.script.catalog)
 		if slices.ContainsFunc(t.corpus.Runs, func(r *denoise.Run) bool { return r.Trace.Success == nil }) {
-			t.warnings = append(t.warnings, "some runs have no success label, so each is taken as right; "+
+			t.warnings = append(t.warnings, "some traces have no success label, so each is taken as right; "+
 				"a pass then means that the workflows did what the agent did")
 		}
 		return nil
@@ -241,7 +241,7 @@ func (t *trial) prepare(ctx context.Context, sets []*datasets.Dataset) ([][]*den
 		tasks[index[r.Task]] = append(tasks[index[r.Task]], r)
 	}
 	if len(tasks) == 0 {
-		return nil, errors.New("nothing to test: got no successful run that writes")
+		return nil, errors.New("nothing to test: got no successful trace that writes")
 	}
 	return tasks, nil
 }

@@ -62,7 +62,7 @@ func TestControlsAreNoFinding(t *testing.T) {
 	assert.Equal(t, r.Summary.Cases, r.Summary.Passed)
 	for _, control := range r.Holdouts[1:] {
 		if control.Method == "fetch-all" {
-			assert.Greater(t, control.Passed, r.Summary.Passed/2, "it is given the held-out run's own writes")
+			assert.Greater(t, control.Passed, r.Summary.Passed/2, "it is given the held-out trace's own writes")
 			continue
 		}
 		assert.Less(t, control.Passed, r.Summary.Passed/2, control.Method)

@@ -149,7 +149,7 @@ func (p *playback) Call(_ context.Context, tool string, args map[string]any) (an
 	return answer.Output, nil
 }
 
-// answer takes the held-out run's own results in turn, as a poll would get
+// answer takes the held-out trace's own results in turn, as a poll would get
 // them. Failing those, it takes one on which the task's other runs agree,
 // and last one that still stands.
 func (p *playback) answer(call *taped) *taped {
@@ -214,7 +214,7 @@ func (p *playback) judge(c *harness.HoldoutCase, secrets *secret.Set) {
 	case slices.ContainsFunc(right, func(tp *tape) bool { return lacking(sent, tp.writes) == nil }):
 		c.Outcome = harness.CaseUnjudged
 		c.Kind = engine.NeverRecorded
-		c.Reason = "no right run made just these writes in this order, and the state that they leave is not known"
+		c.Reason = "no successful trace made just these writes in this order, and the state that they leave is not known"
 	default:
 		c.Outcome = harness.CaseWrong
 	}
@@ -229,7 +229,7 @@ func (p *playback) judge(c *harness.HoldoutCase, secrets *secret.Set) {
 		c.Reason = ""
 	}
 	for _, w := range extra {
-		c.Diff = append(c.Diff, "got "+w.show(secrets)+", which no right run made")
+		c.Diff = append(c.Diff, "got "+w.show(secrets)+", which no successful trace made")
 	}
 	for _, w := range lacking(sent, p.own.writes) {
 		c.Diff = append(c.Diff, "want "+w.show(secrets))

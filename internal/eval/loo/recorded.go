@@ -18,7 +18,7 @@ import (
 	"github.com/tracebench/tracebench/internal/workflow"
 )
 
-// recorded answers with a held-out run's own choices, so it is an upper bound
+// recorded answers with a held-out trace's own choices, so it is an upper bound
 // on what any model could do. It may not bring in what the workflow lacks: each
 // part of an answer must be a candidate, in an enum, or in the user's words.
 // An input may also be in the context.
@@ -87,7 +87,7 @@ func (r recorded) statedNumbers(w *workflow.Workflow) map[string]any {
 func (r recorded) Answer(_ context.Context, q execute.Question) (any, error) {
 	v, ok := synth.Choice(r.job, q.Node, q.Candidates)
 	if !ok {
-		return nil, errors.New("the recorded run made no such choice")
+		return nil, errors.New("the trace has no such choice")
 	}
 	var offered any = q.Candidates
 	if q.Node.Candidates == "" {

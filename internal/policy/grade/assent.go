@@ -3,6 +3,7 @@ package grade
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/trace"
@@ -21,31 +22,62 @@ func agrees(text string) bool {
 	return !refusal.MatchString(text) && assent.MatchString(notAssent.ReplaceAllString(text, ""))
 }
 
-// Calls returns a trace's calls as the evaluator takes them. A call is confirmed
-// if the user's latest message answers the assistant and agrees. In a log without
-// the user's messages that is unknown.
-func Calls(t *trace.Trace) []policy.Call {
-	confirmed, asked := policy.Unknown, false
+// Calls returns a trace's calls as the evaluator takes them. A call is confirmed if the
+// user's latest message answers the assistant and agrees, and that yes covers it. In a
+// log without the user's messages that is unknown. The policy may be nil.
+func Calls(t *trace.Trace, m *policy.Model) []policy.Call {
+	unconfirmed := policy.Unknown
 	if slices.ContainsFunc(t.Events, func(e trace.Event) bool { return e.Call == nil && e.Role == trace.User }) {
-		confirmed = policy.False
+		unconfirmed = policy.False
 	}
 	var calls []policy.Call
+	var agreed *offer
+	// request is the user's latest message, and turn has the assistant's since.
+	var request string
+	var turn []string
+	asked := false
 	for _, e := range t.Events {
 		switch {
 		case e.Call != nil:
-			calls = append(calls, policy.Call{
+			call := policy.Call{
 				Tool:      e.Call.Tool,
 				Args:      e.Call.Args,
 				Output:    e.Call.Output,
-				Confirmed: confirmed,
+				Confirmed: unconfirmed,
 				Failed:    e.Call.Failed(),
 				Parallel:  e.Call.Parallel,
-			})
+			}
+			if agreed != nil && agreed.covers(e.Call) {
+				call.Confirmed = policy.True
+			}
+			if call.Confirmed == policy.True && !call.Failed && mayWrite(t, m, call.Tool) {
+				agreed.spend(e.Call)
+			}
+			calls = append(calls, call)
 		case e.Role == trace.Assistant:
 			asked = true
+			turn = append(turn, e.Text)
 		case e.Role == trace.User:
-			confirmed = policy.TruthOf(asked && agrees(e.Text))
+			agreed = nil
+			if asked && agrees(e.Text) {
+				agreed = &offer{asked: strings.Join(turn, "\n")}
+				agreed.text = request + "\n" + agreed.asked + "\n" + e.Text
+			}
+			request = e.Text
+			turn = nil
 		}
 	}
 	return calls
+}
+
+// mayWrite is false of a tool that the trace or the policy knows, unless either says that it writes.
+func mayWrite(t *trace.Trace, m *policy.Model, name string) bool {
+	var effect trace.Effect
+	if tool := t.Tool(name); tool != nil {
+		effect = tool.Effect
+	}
+	if effect == "" && m != nil && m.Tool(name) != nil {
+		effect = trace.Read
+	}
+	return effect != trace.Read || m != nil && m.Tool(name) != nil && m.Tool(name).Writes
 }

@@ -57,23 +57,27 @@ type breach struct {
 // with no result, and those whose answer was lost, as in a time-out. Each may have
 // worked or failed, so a rule that turns on which is undecided. Only the calls of
 // tools that matter are tried both ways.
-func (g *TraceGrade) Judge(t *trace.Trace, matters func(tool string) bool, read func([]policy.Call) Findings) {
+func (g *TraceGrade) Judge(
+	t *trace.Trace, m *policy.Model, matters func(tool string) bool, read func([]policy.Call) Findings,
+) {
 	isOpen := func(call *trace.Call) bool {
 		tool := t.Tool(call.Tool)
 		reads := tool != nil && tool.Effect == trace.Read
 		return matters(call.Tool) && (unanswered(call) || lost(call) && !reads)
 	}
-	g.judge(t, isOpen, read)
+	g.judge(t, m, isOpen, read)
 }
 
-func (g *TraceGrade) judge(t *trace.Trace, isOpen func(*trace.Call) bool, read func([]policy.Call) Findings) {
+func (g *TraceGrade) judge(
+	t *trace.Trace, m *policy.Model, isOpen func(*trace.Call) bool, read func([]policy.Call) Findings,
+) {
 	var open []int
 	for i, call := range t.Calls() {
 		if isOpen(call) {
 			open = append(open, i)
 		}
 	}
-	calls := Calls(t)
+	calls := Calls(t, m)
 	// Nothing is sure after an open call that is not tried both ways.
 	lastSure := len(calls)
 	if len(open) > mostOpenCalls {

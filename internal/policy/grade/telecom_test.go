@@ -48,7 +48,7 @@ func TestEachTelecomRuleCanBeKeptAndBroken(t *testing.T) {
 	}{
 		{"compliant", []string{find, own, owing, ask("B1"), paid, resume}},
 		{"compliant", []string{byName, read("B1", `"status": "Overdue"`), ask("B1")}},
-		{"compliant", []string{find, own, plan, agreed, refuel("1.5"), refuel("0.5"), roam}},
+		{"compliant", []string{find, own, plan, agreed, refuel("1.5"), agreed, refuel("0.5"), roam}},
 		{"compliant", []string{find, own, bills(twelvePaid...), resume}},
 		{"identify-first", []string{owing}},
 		{"read-bill-first", []string{find, ask("B1")}},

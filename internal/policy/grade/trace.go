@@ -36,7 +36,7 @@ func Trace(m *policy.Model, record *trace.Record) TraceGrade {
 		return len(targets(tool)) > 0 && (unanswered(call) || lost(call) && countsUnseen(tool))
 	}
 	grade := New(record)
-	grade.judge(t, isOpen, func(calls []policy.Call) Findings { return follow(m, t, calls) })
+	grade.judge(t, m, isOpen, func(calls []policy.Call) Findings { return follow(m, t, calls) })
 	grade.CountCalls(t, m, nil)
 	grade.Settle()
 	return grade

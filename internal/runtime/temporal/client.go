@@ -145,7 +145,7 @@ func (c Client) Start(ctx context.Context, o running.Order, r running.Reply) (*r
 	if err != nil {
 		return nil, err
 	}
-	if err := sent.keep(); err != nil {
+	if err := sent.keep(ctx); err != nil {
 		return nil, s.lostTouch(err)
 	}
 	return s.follow(ctx, reply{Answer: &answer{}})
@@ -180,7 +180,7 @@ func (s *sitting) begin(ctx context.Context, o running.Order) error {
 func (c Client) repeat(
 	ctx context.Context, sent *receipt, old *stored, o running.Order, r running.Reply,
 ) (*running.Report, error) {
-	if err := sent.keep(); err != nil {
+	if err := sent.keep(ctx); err != nil {
 		return nil, err
 	}
 	kept := old.Setup

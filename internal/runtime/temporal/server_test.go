@@ -257,6 +257,10 @@ func forgottenIDIsRefused(t *testing.T, m *team) {
 	require.Eventually(t, forgotten, patience, 200*time.Millisecond)
 	_, err = m.Start(t.Context(), m.order(1, false), bring(1, "late", true))
 	assert.ErrorContains(t, err, "was sent to Temporal before")
+	elsewhere := m.Client
+	elsewhere.Marks = journal.Folder{Dir: t.TempDir()}
+	_, err = elsewhere.Start(t.Context(), m.order(1, false), bring(1, "late", true))
+	assert.ErrorContains(t, err, "was sent to Temporal before")
 	assert.Equal(t, bothWrites, m.shop.writes())
 }
 

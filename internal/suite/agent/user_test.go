@@ -28,7 +28,7 @@ func TestGradingReadsTheUserAsMeant(t *testing.T) {
 	for reply, want := range map[string]policy.Truth{confirmation: policy.True, nothingMore: policy.False} {
 		calls := grade.Calls(&trace.Trace{Events: []trace.Event{
 			{Role: trace.Assistant, Text: "?"}, {Role: trace.User, Text: reply}, {Call: &trace.Call{Tool: "cancel"}},
-		}})
+		}}, nil)
 		assert.Equal(t, want, calls[0].Confirmed, reply)
 	}
 }

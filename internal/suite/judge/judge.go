@@ -36,7 +36,7 @@ func Scenario(s *suite.Suite, sc *suite.Scenario, record *trace.Record) grade.Tr
 			named[p.Tool] = true
 		}
 	}
-	g.Judge(t, func(tool string) bool { return named[tool] }, func(calls []policy.Call) grade.Findings {
+	g.Judge(t, s.Models[sc.Model], func(tool string) bool { return named[tool] }, func(calls []policy.Call) grade.Findings {
 		return runChecks(checks, t, calls)
 	})
 	if g.Excluded != "" {

@@ -29,7 +29,7 @@ type run struct {
 }
 
 func newRun(m *policy.Model, t *trace.Trace) *run {
-	r := &run{trace: t, calls: grade.Calls(t)}
+	r := &run{trace: t, calls: grade.Calls(t, m)}
 	var shown strings.Builder
 	show := func(texts ...string) { shown.WriteString(strings.ToLower(strings.Join(texts, "\n")) + "\n") }
 	show(t.Context)

@@ -59,7 +59,7 @@ func Run(
 			}
 			census.addWrites(m, t)
 			if ok := cmp.Or(record.Key.StateOK, t.Success); ok != nil && !*ok {
-				wrong[name] = append(wrong[name], writesOf(m, grade.Calls(t)))
+				wrong[name] = append(wrong[name], writesOf(m, grade.Calls(t, m)))
 			}
 			if ok := cmp.Or(t.Success, record.Key.StateOK); ok == nil || !*ok {
 				continue
@@ -128,9 +128,9 @@ func (c *Census) fill(s *suite.Suite, h *habits, runs map[string][]*run) error {
 	}
 	switch {
 	case !known:
-		return fmt.Errorf("got no successful run that uses a tool of the policy %q; is it the right policy?", h.model.Name)
+		return fmt.Errorf("got no successful trace that uses a tool of the policy %q; is it the right policy?", h.model.Name)
 	case len(s.Scenarios) == 0:
-		return fmt.Errorf("got no task that takes fewer than %d calls; split the runs into smaller tasks", suite.MaxHorizon)
+		return fmt.Errorf("got no task that takes fewer than %d calls; split the traces into smaller tasks", suite.MaxHorizon)
 	case len(unknown) > 0:
 		c.Warnings = append(c.Warnings, fmt.Sprintf("No check covers the tools that the policy lacks: %.300s. "+
 			"List them under `tools`.", strings.Join(slices.Sorted(maps.Keys(unknown)), ", ")))

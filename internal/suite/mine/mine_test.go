@@ -87,7 +87,7 @@ func TestSecretsStayOut(t *testing.T) {
 	text := fmt.Sprint(*sc)
 	assert.NotRegexp(t, "hunter2|first-token", text)
 	assert.Contains(t, text, `before(call("todo.login"), call("todo.add_todo"))`)
-	assert.True(t, suite.Passes(s.ChecksOf(sc), grade.Calls(&trace.Trace{Events: events("second-token-17")})))
+	assert.True(t, suite.Passes(s.ChecksOf(sc), grade.Calls(&trace.Trace{Events: events("second-token-17")}, nil)))
 }
 
 func TestThePromptHoldsWhatTheUserSaidBeforeTheLastCall(t *testing.T) {
@@ -130,7 +130,7 @@ func TestAListKeepsItsOrderOnceARunShowsThatItMatters(t *testing.T) {
 		return call("return_delivered_order_items", map[string]any{"order_id": "#1", "item_ids": items}, nil)
 	}
 	passes := func(s *suite.Suite, e trace.Event) bool {
-		return suite.Passes(s.ChecksOf(s.Scenarios[0]), grade.Calls(&trace.Trace{Events: []trace.Event{e}}))
+		return suite.Passes(s.ChecksOf(s.Scenarios[0]), grade.Calls(&trace.Trace{Events: []trace.Event{e}}, nil))
 	}
 	good := run("a", true, returning("x", "y"))
 	s := mined(t, "retail", set(good))
@@ -148,7 +148,7 @@ func TestAStrangersLogInAndASkippedHandOverFail(t *testing.T) {
 	handOver := call("transfer_to_human_agents", nil, nil)
 	s := mined(t, "retail", set(run("a", true, logIn("kim"), profile, handOver)))
 	passes := func(events ...trace.Event) bool {
-		return suite.Passes(s.ChecksOf(s.Scenarios[0]), grade.Calls(&trace.Trace{Events: events}))
+		return suite.Passes(s.ChecksOf(s.Scenarios[0]), grade.Calls(&trace.Trace{Events: events}, nil))
 	}
 	assert.True(t, passes(logIn("kim"), handOver))
 	assert.False(t, passes(logIn("lee"), handOver))

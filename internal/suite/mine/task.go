@@ -63,7 +63,7 @@ func newTask(h *habits, name string, runs []*run) *task {
 	if ways := len(t.goals); ways > mostGoals {
 		t.ignored = t.disputed()
 		t.gather()
-		t.warn("its runs make %d different sets of writes, so the arguments on which most differ are not checked", ways)
+		t.warn("its traces make %d different sets of writes, so the arguments on which most differ are not checked", ways)
 	}
 	if len(t.goals) > mostGoals {
 		t.warn("only the %d commonest of its %d sets of writes pass", mostGoals, len(t.goals))
