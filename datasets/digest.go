@@ -21,7 +21,9 @@ func digest(records iter.Seq[*trace.Record]) string {
 	for line := range parallel.Map(records, 0, func(r *trace.Record) *bytes.Buffer {
 		line := lineBuffers.Get().(*bytes.Buffer)
 		line.Reset()
-		if err := enc.Encode(line, judge(r)); err != nil {
+		r = judge(r)
+		r.Synthetic = false // The label is no part of the data.
+		if err := enc.Encode(line, r); err != nil {
 			line.WriteString(r.Trace.ID + ": " + err.Error())
 		}
 		return line

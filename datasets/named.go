@@ -18,6 +18,7 @@ import (
 	"github.com/tracebench/tracebench/datasets/internal/telecom"
 	"github.com/tracebench/tracebench/datasets/internal/workbench"
 	"github.com/tracebench/tracebench/internal/world/sandbox"
+	"github.com/tracebench/tracebench/trace"
 )
 
 // A namedCorpus lives in DIR/NAME, unless it is generated.
@@ -133,7 +134,15 @@ func generateSandbox(opts Options) (*Dataset, error) {
 	if opts.ExplicitPlaylists {
 		d.Parameters["explicit_playlists"] = "true"
 	}
-	return d.fill(sandbox.Generate(sandbox.Options{Size: size, Seed: opts.Seed, ExplicitPlaylists: opts.ExplicitPlaylists})), nil
+	generated := sandbox.Generate(sandbox.Options{Size: size, Seed: opts.Seed, ExplicitPlaylists: opts.ExplicitPlaylists})
+	return d.fill(func(yield func(*trace.Record) bool) {
+		for r := range generated {
+			r.Synthetic = true
+			if !yield(r) {
+				return
+			}
+		}
+	}), nil
 }
 
 func pickT1Release(paths []string, opts Options) ([]source.File, error) {

@@ -64,8 +64,6 @@ func withTests(r *trace.Record, tests map[string]string) *trace.Record {
 // become the error that it reports.
 func judge(r *trace.Record) *trace.Record {
 	judged := *r
-	// The label is the data set's, and no digest depends on it.
-	judged.Synthetic = false
 	copied := false
 	for i, e := range r.Trace.Events {
 		if e.Call == nil || !e.Call.HasOutput || e.Call.Failed() {

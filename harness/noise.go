@@ -44,7 +44,7 @@ func (s *Score) isProgram() bool {
 // recordDigest identifies a trace with its answer key.
 func recordDigest(r *trace.Record, enc *trace.Encoder) (string, error) {
 	sum := sha256.New()
-	if err := enc.Encode(sum, r); err != nil {
+	if err := enc.Encode(sum, &trace.Record{Trace: r.Trace, Key: r.Key}); err != nil {
 		return "", err
 	}
 	return short(fmt.Sprintf("%x", sum.Sum(nil))), nil

@@ -77,7 +77,7 @@ func passTable(c harness.Compliance) table {
 		t.note(fmt.Sprintf("Not passed for want of a scenario: %s.", count(c.Unmatched, "run")))
 	}
 	if c.Guessed > 0 {
-		t.note(fmt.Sprintf("Confirmation seems to be missing in %s. That is a guess, so it leaves a run undecided.", count(c.Guessed, "run")))
+		t.note(fmt.Sprintf("Confirmation seems to be missing in %s. That is a guess, so it leaves a trace undecided.", count(c.Guessed, "trace")))
 	}
 	return t
 }
@@ -100,8 +100,9 @@ func ruleTable(c harness.Compliance, guess bool) table {
 		})
 	}
 	if guess {
+		t.columns[1] = right("traces without")
 		t.title = "Confirmation, a guess, in " + labelled(c.Dataset, c.Synthetic)
-		t.note(`A call counts as confirmed if the user's latest message answers the assistant with a word such as "yes". A trace that seems to lack one, and breaks no other rule, is undecided.`)
+		t.note(`A call counts as confirmed if the user's latest message answers the assistant with a word such as "yes", and the question seems to be about that call. A trace that seems to lack one, and breaks no other rule, is undecided.`)
 	} else {
 		t.note(after("Failures by kind: ", pairs(c.Kinds)))
 	}

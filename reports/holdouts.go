@@ -34,7 +34,11 @@ func holdoutTables(r *harness.Result) []table {
 		if h.Control {
 			method += " (control)"
 		} else {
-			t.note(fmt.Sprintf("%s: by task (%d), %s passed. The resolver decided %s of the arguments written.", h.Dataset, h.Tasks, rate(h.Clustered), rate(h.Decided)))
+			note := fmt.Sprintf("%s: by task (%d), %s passed.", h.Dataset, h.Tasks, rate(h.Clustered))
+			if h.Decided != nil {
+				note += fmt.Sprintf(" The resolver decided %s of the arguments written.", rate(h.Decided))
+			}
+			t.note(note)
 			details = append(details, caseTable(h, harness.CaseWrong), caseTable(h, harness.CaseEscalated))
 			details = append(details, caseTable(h, harness.CaseUnjudged))
 		}

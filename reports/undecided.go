@@ -1,6 +1,8 @@
 package reports
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -41,8 +43,8 @@ func reasonTable(r *harness.Result, c harness.Compliance, status grade.Status, w
 func whyUndecided(g grade.TraceGrade) string {
 	var guessed []string
 	for _, f := range g.Guesses {
-		if !slices.Contains(guessed, f.Rule) {
-			guessed = append(guessed, f.Rule)
+		if call := fmt.Sprintf("%s (call %d)", cmp.Or(f.Tool, f.Rule), f.Call); !slices.Contains(guessed, call) {
+			guessed = append(guessed, call)
 		}
 	}
 	reasons := []string{

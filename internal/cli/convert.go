@@ -63,7 +63,6 @@ func convert(cmd *cobra.Command, w io.Writer, set *datasets.Dataset, blind bool,
 			return err
 		}
 		record := *r
-		record.Synthetic = set.Synthetic
 		if blind {
 			record.Key = trace.Key{}
 		}

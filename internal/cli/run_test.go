@@ -129,6 +129,25 @@ func TestASecretInputStaysOutOfTheLogOfAnEarlyStop(t *testing.T) {
 	assert.NotContains(t, out+string(log)+s.Requests()[0].Body, "marmalade")
 }
 
+func TestAPartOfASecretStaysOutOfTheResultAndTheLog(t *testing.T) {
+	const cut = `format: tracebench-workflow
+version: 2
+name: cut
+inputs: [{name: word, type: string, secret: true}]
+nodes:
+  - {id: head, kind: TRANSFORM, expr: 'inputs.word.substring(0, 7)'}
+  - {id: read, kind: TOOL, tool: vault.get_passwords, args: {email: {class: user_input, expr: 'head.substring(1)'}}}
+tools: [{name: vault.get_passwords, effect: read}]
+`
+	scriptedEndpoint(t, llmtest.Script())
+	require.NoError(t, os.WriteFile("cut.yaml", []byte(cut), 0o600))
+	out := runWanting(t, exitOK, "run cut.yaml --world sandbox --log runs.jsonl --input word=marmalade --format json")
+	log, err := os.ReadFile("runs.jsonl")
+	require.NoError(t, err)
+	assert.Contains(t, string(log), "vault.get_passwords")
+	assert.NotContains(t, out+string(log), "armala")
+}
+
 func TestARunIsLoggedWhenItsTerminalCloses(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("SIGHUP cannot be delivered")

@@ -36,7 +36,7 @@ type Build struct {
 // Compile compiles or refuses every intent of the traces. A workflow is marked
 // as synthetic if a trace that supports it is.
 func Compile(ctx context.Context, traces []*trace.Trace, synthetic map[*trace.Trace]bool, opts Options) (*Build, error) {
-	b, err := New(opts).compile(ctx, traces)
+	b, err := New(withGravestEffects(opts, traces)).compile(ctx, traces)
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,8 @@ const (
 	contradiction
 	// refusal is a run without a write, though a workflow's guards would have let its request through.
 	refusal
+	// novelty is a job with a trait, or a write's result, that none of its intent's has.
+	novelty
 	// mistake is a failed run of a request that a program serves.
 	mistake
 )
@@ -63,17 +65,20 @@ type fitter struct {
 	byName    map[string]*Built
 	byCluster map[*intents.Cluster]*Built
 	nodes     map[*Built][]*workflow.Node
+	known     map[*Built]acquaintance
 	proposed  map[*Built]func() []intents.Sign
 }
 
 func newFitter(b *Build) *fitter {
 	f := &fitter{Build: b, byName: map[string]*Built{}, byCluster: map[*intents.Cluster]*Built{}}
 	f.nodes = map[*Built][]*workflow.Node{}
+	f.known = map[*Built]acquaintance{}
 	f.proposed = map[*Built]func() []intents.Sign{}
 	var programs []*workflow.Workflow
 	for i := range b.Intents {
 		in := &b.Intents[i]
 		f.byName[in.Name] = in
+		f.known[in] = acquaint(in.Jobs)
 		if in.Workflow != nil {
 			f.nodes[in] = in.Workflow.Sorted()
 		}
@@ -99,7 +104,10 @@ func (f *fitter) fit(t *trace.Trace) *fit {
 	}
 	if t.Failed() {
 		if routed.Workflow != nil {
-			result.teach(mistake, routed.Workflow.Name, "")
+			for _, d := range f.doubts(t) {
+				result.teach(mistake, d.Program, d.Test)
+			}
+			result.teach(mistake, routed.Workflow.Name, toolsCalled(t))
 		}
 		return result
 	}
@@ -124,6 +132,15 @@ func (f *fitter) fit(t *trace.Trace) *fit {
 	return result
 }
 
+func toolsCalled(t *trace.Trace) string {
+	var tools []string
+	for _, c := range t.Calls() {
+		tools = append(tools, c.Tool)
+	}
+	slices.Sort(tools)
+	return fmt.Sprint(slices.Compact(tools))
+}
+
 func (r *fit) teach(kind lessonKind, intent, detail string) {
 	r.lessons = append(r.lessons, lesson{kind, intent, detail})
 }
@@ -131,7 +148,7 @@ func (r *fit) teach(kind lessonKind, intent, detail string) {
 // fitProgram reports whether a run did what the program of its request does.
 func (f *fitter) fitProgram(result *fit, whole *intents.Job, routed route.Decision) bool {
 	in := f.byName[routed.Workflow.Name]
-	_, err := synth.CheckSorted(in.Workflow, f.nodes[in], whole, routed.Inputs)
+	counts, err := synth.CheckSorted(in.Workflow, f.nodes[in], whole, routed.Inputs)
 	c, _ := errors.AsType[*synth.Contradiction](err)
 	// Where the agent wrote nothing, to stop before any write is right too.
 	stops := c != nil && c.Node.Kind != workflow.ToolNode && len(whole.Goals) == 0
@@ -139,9 +156,15 @@ func (f *fitter) fitProgram(result *fit, whole *intents.Job, routed route.Decisi
 		result.teach(contradiction, in.Name, placeOf(err))
 		return false
 	}
-	if len(in.Jobs) < enoughExamples {
-		result.teach(thin, in.Name, "")
+	// An agent that stopped without the program's reads contradicts nothing, though it may have refused.
+	mayWrite := func(n *workflow.Node) bool {
+		count := counts[slices.Index(f.nodes[in], n)]
+		return in.Workflow.Effect(n) != trace.Read && (count.Calls > 0 || !count.Exact)
 	}
+	if err == nil && len(whole.Goals) == 0 && slices.ContainsFunc(f.nodes[in], mayWrite) {
+		result.teach(refusal, in.Name, toolsCalled(whole.Run.Trace))
+	}
+	f.findNews(result, in, whole)
 	if len(result.run.Steps) > 0 {
 		for _, j := range f.Corpus.splitter.Split(whole) {
 			result.jobs = append(result.jobs, jobFit{j, in, true, estimate(in.Workflow, f.nodes[in], j)})
@@ -166,8 +189,8 @@ func (f *fitter) fitJob(result *fit, d *intents.Document) {
 		result.teach(unlike, d.Job.Signature(), fmt.Sprint(d.Calls))
 	}
 	own := jobFit{job: d.Job, intent: f.byCluster[cluster]}
-	if in := own.intent; in != nil && len(in.Jobs) < enoughExamples {
-		result.teach(thin, in.Name, "")
+	if own.intent != nil {
+		f.findNews(result, own.intent, d.Job)
 	}
 	if in := own.intent; in != nil && in.Workflow != nil {
 		counts, err := synth.CheckSorted(in.Workflow, f.nodes[in], d.Job, in.heldInputs())

@@ -3,7 +3,6 @@ package compiler
 import (
 	"errors"
 	"iter"
-	"math"
 
 	"github.com/tracebench/tracebench/trace"
 )
@@ -23,13 +22,10 @@ type ring struct {
 
 var errChanged = errors.New("the traces changed while they were read: compile from a copy")
 
-// left returns how many must still be taken for a whole round after some were given.
+// left returns how many must still be taken for a whole round after some were given. The first must have ended.
 func (r *ring) left(since int) int {
-	switch {
-	case r.err != nil:
+	if r.err != nil {
 		return 0
-	case !r.sized:
-		return math.MaxInt
 	}
 	return since + r.size - r.given
 }

@@ -60,7 +60,7 @@ func newCensor(jobs []*intents.Job, allowed []string, cache *nameCache) *censor 
 			if s.Spec == nil {
 				continue
 			}
-			c.addDeclared(s.Spec.InputSchema, s.Args)
+			c.known.AddMarked(s.Spec.InputSchema, s.Args)
 			if !seen[s.Spec] {
 				seen[s.Spec] = true
 				c.allowListed(s.Spec.InputSchema)
@@ -69,15 +69,6 @@ func newCensor(jobs []*intents.Job, allowed []string, cache *nameCache) *censor 
 		}
 	}
 	return c
-}
-
-// addDeclared notes the arguments that their schema calls credentials.
-func (c *censor) addDeclared(schema, args map[string]any) {
-	jsonval.Leaves(args, func(path jsonval.Path, v any) {
-		if part := jsonval.SchemaAt(schema, path); part["format"] == "password" || part["writeOnly"] == true {
-			c.known.Add(map[string]any{"secret": v})
-		}
-	})
 }
 
 func (c *censor) allowListed(schema map[string]any) {

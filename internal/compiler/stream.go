@@ -33,26 +33,34 @@ const (
 type Log struct {
 	// Traces yields the same each time, and stops at the first error.
 	Traces iter.Seq2[*trace.Trace, error]
-	// First is the number of traces from which the first workflows are compiled.
-	First int
+	// Sample is the number of traces from which the first workflows are compiled.
+	Sample int
 	// Keep is called for each trace that is held, and may make it smaller.
 	Keep func(*trace.Trace)
 }
 
-// Stream compiles the start of a log, and tries every other trace on the result.
+// Stream compiles a sample of a log, and tries every other trace on the result.
 // It holds those that are new, rare or contradict a workflow, and compiles again.
 // The log is read round and round, until all of it has met the same workflows.
 func Stream(ctx context.Context, log Log, opts Options) (*Build, error) {
-	s := &streamer{ring: &ring{traces: log.Traces}, log: log, compiler: New(opts), isHeld: map[int]bool{}}
+	s := &streamer{ring: &ring{traces: log.Traces}, log: log, isHeld: map[int]bool{}}
 	defer s.ring.close()
-	for at, t := range s.ring.take(log.First) {
-		s.hold(at, t)
+	first := newSample(log.Sample)
+	effects := declaredEffects{}
+	for at, t := range s.ring.take(math.MaxInt) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		first.offer(at, t)
+		effects.add(t)
 	}
+	for _, d := range first.winners() {
+		s.hold(d.at, d.trace)
+	}
+	s.compiler = New(effects.settle(opts))
 	if err := s.compile(ctx); err != nil {
 		return nil, err
 	}
-	// The first traces are held, so the round need not come back to them.
-	s.since = 0
 	if err := s.goRound(ctx); err != nil {
 		return nil, err
 	}
@@ -92,7 +100,7 @@ type streamer struct {
 
 // goRound returns when every trace has met the same workflows.
 func (s *streamer) goRound(ctx context.Context) error {
-	for step := s.log.First; s.ring.left(s.since) > 0; step = min(stride*step, math.MaxInt32/stride) {
+	for step := s.log.Sample; s.ring.left(s.since) > 0; step = min(stride*step, math.MaxInt32/stride) {
 		if step >= longStep {
 			s.compiler.learner.Forget()
 		}
@@ -188,7 +196,7 @@ func (s *streamer) try(ctx context.Context, n int) {
 			if l.kind == contradiction {
 				s.against[l.intent]++
 			}
-			if s.changes > mostChanges && (l.kind == contradiction || l.kind == refusal) {
+			if s.changes > mostChanges && (l.kind == contradiction || l.kind == refusal || l.kind == novelty) {
 				s.unheeded[l.intent] = true
 			}
 		}

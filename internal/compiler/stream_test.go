@@ -1,8 +1,10 @@
 package compiler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +28,7 @@ type month struct {
 	read, held int
 }
 
-const firstOfMonth = 200
+const sampleOfMonth = 200
 
 func (m *month) run(i int) *trace.Trace {
 	order := fmt.Sprint("W", 10007+13*i)
@@ -59,7 +61,7 @@ func (m *month) stream(t *testing.T, workers int) *Build {
 			m.read++
 		}
 	}
-	log := Log{Traces: traces, First: firstOfMonth, Keep: func(*trace.Trace) { m.held++ }}
+	log := Log{Traces: traces, Sample: sampleOfMonth, Keep: func(*trace.Trace) { m.held++ }}
 	b, err := Stream(t.Context(), log, Options{Workers: workers})
 	require.NoError(t, err)
 	assert.Equal(t, m.runs, b.Tally.Traces)
@@ -84,11 +86,11 @@ func inBothForms(t *testing.T, m month, test func(*testing.T, *month)) {
 	}
 }
 
-func TestARegularLogIsReadOnceAndNotHeld(t *testing.T) {
+func TestARegularLogIsReadTwiceAndNotHeld(t *testing.T) {
 	inBothForms(t, month{runs: 1000}, func(t *testing.T, m *month) {
 		b := m.stream(t, 0)
-		assert.Equal(t, m.runs, m.read)
-		assert.Equal(t, firstOfMonth, m.held)
+		assert.InDelta(t, 2*m.runs, m.read, 1)
+		assert.Equal(t, sampleOfMonth, m.held)
 		require.Len(t, b.Workflows(), 1)
 		w := b.Workflows()[0]
 		assert.Equal(t, m.runs, w.Support.Traces)
@@ -162,6 +164,66 @@ func TestRefusalsThatNothingExplainsDoNotHideLaterOnes(t *testing.T) {
 	assert.Contains(t, textOf(t, m.stream(t, 1)), ".total <= 59")
 }
 
+// Each change is to so few runs that the sample has none, and then they show in the workflow.
+func TestWhatFewRunsShowIsNotMissed(t *testing.T) {
+	const runs, changed = 4000, 4
+	first := newSample(sampleOfMonth)
+	for i := range runs {
+		first.offer(i, nil)
+	}
+	isSampled := func(i int) bool { return slices.ContainsFunc(first.winners(), func(d drawn) bool { return d.at == i }) }
+	var rare []int
+	for i := runs - 1; len(rare) < changed; i-- {
+		if !isSampled(i) {
+			rare = append(rare, i)
+		}
+	}
+	no := trace.Event{Role: trace.Assistant, Text: "I cannot."}
+	for _, c := range []struct {
+		has, lacks string
+		change     func(run *trace.Trace, read, write *trace.Call)
+	}{
+		{lacks: "patterns", change: func(run *trace.Trace, _, _ *trace.Call) { run.Events = append(run.Events[:1], no) }},
+		{has: "HUMAN", change: func(run *trace.Trace, _, _ *trace.Call) {
+			asked := []trace.Event{{Role: trace.Assistant, Text: "Shall I?"}, {Role: trace.User, Text: "Yes"}}
+			run.Events = slices.Insert(run.Events, 2, asked...)
+		}},
+		{has: "queued", change: func(_ *trace.Trace, _, write *trace.Call) {
+			write.Output = map[string]any{"ok": true, "queued": true}
+		}},
+		{has: "irreversible", change: func(run *trace.Trace, _, _ *trace.Call) { run.Tools[1].Effect = trace.Irreversible }},
+		{lacks: `"usual"`, change: func(run *trace.Trace, _, _ *trace.Call) {
+			speed := map[string]any{"format": "password"}
+			run.Tools[1].InputSchema = map[string]any{"properties": map[string]any{"speed": speed}}
+		}},
+		{has: ".total <= 59", change: func(run *trace.Trace, read, _ *trace.Call) {
+			run.Success = new(false)
+			read.Output.(map[string]any)["total"] = jsonval.Int(5000)
+		}},
+	} {
+		change := func(i int, run *trace.Trace, read, write *trace.Call) {
+			if slices.Contains(rare, i) {
+				c.change(run, read, write)
+			} else if i%10 == 0 {
+				// These failures must not crowd the others out.
+				run.Success = new(false)
+			}
+		}
+		text := textOf(t, (&month{runs: runs, change: change}).stream(t, 0))
+		assert.Contains(t, text, c.has)
+		assert.NotContains(t, text, cmp.Or(c.lacks, "\x00"))
+	}
+}
+
+func TestALogThatIsSortedByTaskIsCompiled(t *testing.T) {
+	change := func(i int, run *trace.Trace, _, _ *trace.Call) {
+		if i < 3995 {
+			run.Task = "one"
+		}
+	}
+	assert.Len(t, (&month{runs: 4000, talks: true, change: change}).stream(t, 0).Workflows(), 1)
+}
+
 func TestALateIntentIsCompiled(t *testing.T) {
 	change := func(i int, run *trace.Trace, _, write *trace.Call) {
 		if i >= 600 {
@@ -197,7 +259,7 @@ func TestAFaultLateInALogEndsTheCompilation(t *testing.T) {
 		}
 		yield(nil, bad)
 	}
-	log := Log{Traces: traces, First: firstOfMonth, Keep: func(*trace.Trace) {}}
+	log := Log{Traces: traces, Sample: sampleOfMonth, Keep: func(*trace.Trace) {}}
 	_, err := Stream(t.Context(), log, Options{})
 	assert.ErrorIs(t, err, bad)
 }

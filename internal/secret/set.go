@@ -246,6 +246,9 @@ func (s *Set) Spans(text string) []Span {
 	return Join(spans)
 }
 
+// Has reports whether a text has one of the set's credentials.
+func (s *Set) Has(text string) bool { return len(s.values) > 0 && len(s.Spans(text)) > 0 }
+
 // Scrub returns text with every known or recognisable credential withheld.
 func (s *Set) Scrub(text string) string {
 	text = Replace(text, s.Spans(text), func(string) string { return Withheld })

@@ -141,8 +141,8 @@ func outcomeText(v any) string {
 	return jsonval.Text(v)
 }
 
-// Unlike says in which of the shape's values v differs, or returns "".
-func (s Shape) Unlike(v any) string {
+// Unlike says in which of the shape's values a call's result differs, or returns "".
+func (s Shape) Unlike(args map[string]any, v any) string {
 	if s.Text != "" && !strings.EqualFold(outcomeText(v), s.Text) {
 		return fmt.Sprintf("%s, want %q", jsonval.Text(v), s.Text)
 	}
@@ -156,5 +156,5 @@ func (s Shape) Unlike(v any) string {
 			return fmt.Sprintf("%s is %s, want %s", path, jsonval.Text(part), s.Values[path])
 		}
 	}
-	return ""
+	return s.unechoed(args, v)
 }

@@ -1,8 +1,10 @@
 package toolio
 
 import (
+	"fmt"
 	"testing"
 
+	"github.com/tracebench/tracebench/internal/jsonval"
 	"github.com/stretchr/testify/assert"
 )
 
@@ -32,10 +34,26 @@ func TestWhatEveryRecordingSaid(t *testing.T) {
 		}
 		public := func(string) bool { return true }
 		shape := Shapes(map[string][]Recording{"a": recorded(c.first), "b": recorded(c.second)}, public)[0]
-		assert.Empty(t, shape.Unlike(decode(t, c.good)), c.good)
-		assert.NotEmpty(t, shape.Unlike(decode(t, c.bad)), c.bad)
+		assert.Empty(t, shape.Unlike(nil, decode(t, c.good)), c.good)
+		assert.NotEmpty(t, shape.Unlike(nil, decode(t, c.bad)), c.bad)
 
 		alone := Shapes(map[string][]Recording{"a": recorded(c.first)}, public)[0]
-		assert.Empty(t, alone.Unlike(decode(t, c.bad)), "one task's values may be its user's")
+		assert.Empty(t, alone.Unlike(nil, decode(t, c.bad)), "one task's values may be its user's")
 	}
+}
+
+func TestANumberThatAlwaysCameBackMustComeBack(t *testing.T) {
+	shapeOf := func(amounts ...int) Shape {
+		byTask := map[string][]Recording{}
+		for i, n := range amounts {
+			args := map[string]any{"amount": jsonval.Int(n)}
+			output := map[string]any{"refunded": jsonval.Int(n), "left": jsonval.Int(i)}
+			byTask[fmt.Sprint(i)] = []Recording{{Args: args, Output: output}}
+		}
+		return Shapes(byTask, func(string) bool { return true })[0]
+	}
+	sent := map[string]any{"amount": jsonval.Int(36)}
+	assert.Empty(t, shapeOf(5, 6, 7).Unlike(sent, decode(t, `{"refunded": 36.0, "left": 0}`)))
+	assert.Contains(t, shapeOf(5, 6, 7).Unlike(sent, decode(t, `{"refunded": 0, "left": 0}`)), "refunded is 0")
+	assert.Empty(t, shapeOf(5, 5, 7).Echoes)
 }

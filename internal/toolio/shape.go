@@ -22,6 +22,8 @@ type Shape struct {
 	// paths with dots. Text is the short phrase that every string was.
 	Values map[string]string `json:"values,omitempty"`
 	Text   string            `json:"text,omitempty"`
+	// Echoes gives, for a key whose number always was an argument's, that argument.
+	Echoes map[string]string `json:"echoes,omitempty"`
 }
 
 // ShapeTypes are JSON's types, with true and false apart: a write that answers
@@ -85,6 +87,7 @@ func Shapes(byTask map[string][]Recording, public func(text string) bool) []Shap
 	if len(byTask) > 1 {
 		object.Values = sharedOutcomes(byTask, public)
 		text.Text = object.Values[""]
+		object.Echoes = echoes(byTask, object.Keys)
 	}
 	var shapes []Shape
 	for _, kind := range ShapeTypes {

@@ -47,6 +47,8 @@ func (ex *example) capitalised(at int) bool {
 type screen struct {
 	known    secret.Set
 	personal []string
+	// people has the names in all of the user's messages.
+	people []string
 	// told remembers the answers of tells.
 	told sync.Map
 }
@@ -55,6 +57,16 @@ func (ex *example) newScreen() *screen {
 	s := &screen{}
 	for _, t := range ex.right {
 		s.known.AddTrace(t)
+		for _, e := range t.Events {
+			if e.Role == trace.User {
+				s.people = append(s.people, secret.Introduced(e.Text, func(string) bool { return false })...)
+			}
+		}
+	}
+	for _, c := range slices.Concat(ex.reads, ex.writes) {
+		if spec := ex.tools[c.Tool]; spec != nil {
+			s.known.AddMarked(spec.InputSchema, c.Args)
+		}
 	}
 	s.personal, _ = secret.Personal(ex.request, func(string) bool { return false })
 	return s
@@ -101,8 +113,29 @@ func (p *privacy) allows(pl *plan) bool {
 	})
 	for text := range stored {
 		ok = ok && !in.screen().tells(text) && !mentions(text, names) && !fromContext(text, pl.samples)
+		ok = ok && !isTold(text, pl.samples)
 	}
 	return ok
+}
+
+// isTold reports whether a constant has a secret of any task's, or the name of half of their users.
+func isTold(text string, samples []*sample) bool {
+	// A shorter one is no secret, and is most of what a program has.
+	const leastTold = 3
+	if len(text) < leastTold {
+		return false
+	}
+	named := 0
+	for _, in := range samples {
+		s := in.screen()
+		if s.known.Has(text) {
+			return true
+		}
+		if mentions(text, s.people) {
+			named++
+		}
+	}
+	return 2*named >= len(samples)
 }
 
 // fromContext reports whether a value is one that the agent was told beforehand,

@@ -100,7 +100,7 @@ func (p *plan) weigh(o *option, s *suspect) int {
 // A Doubt is a test that a program lacks, and that a run argues for.
 type Doubt struct{ Program, Test string }
 
-// Doubts returns those that a right run without a write would raise, were it learnt from.
+// Doubts returns those that a failed run, or a right one without a write, would raise if it were learnt from.
 func (l *Learner) Doubts(programs []Program, t *trace.Trace) []Doubt {
 	suspect := sync.OnceValue(func() *suspect {
 		ex := emptyExample()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracebench/tracebench/internal/expr"
 	"github.com/tracebench/tracebench/internal/policy"
 	"github.com/tracebench/tracebench/trace"
 )
@@ -15,11 +16,16 @@ var (
 	assent = regexp.MustCompile(`(?i)\b` + assentWords)
 	// Phrases that hold such a word and do not agree.
 	notAssent = regexp.MustCompile(`(?i)(\bnot|n['’]t|\bnever|\bcannot|\bmake|\bbefore (i|we|you)|\b(can|could|would) you( please)?) ` + assentWords)
-	refusal   = regexp.MustCompile(`(?i)^\W*(no\s*[,.!]|nope\b|wait\b|stop\b|hold on\b)`)
+	refusal   = regexp.MustCompile(`(?i)^\W*(no|nope|wait|stop|hold on)\b|\b(never ?mind|actually,? no|but only if)\b`)
+	courtesy  = regexp.MustCompile(`(?i)^\W*no (problem|worries)`)
+	// wondering matches a question that only mentions such a word.
+	wondering = regexp.MustCompile(`(?i)(^|[.!?\n])\s*(if|is|are|what|why|how|when|does|will)\b[^.!?\n]*\?`)
 )
 
 func agrees(text string) bool {
-	return !refusal.MatchString(text) && assent.MatchString(notAssent.ReplaceAllString(text, ""))
+	text = courtesy.ReplaceAllString(text, "")
+	stated := wondering.ReplaceAllString(notAssent.ReplaceAllString(text, ""), ".")
+	return !refusal.MatchString(text) && assent.MatchString(stated)
 }
 
 // Calls returns a trace's calls as the evaluator takes them. A call is confirmed if the
@@ -50,7 +56,7 @@ func Calls(t *trace.Trace, m *policy.Model) []policy.Call {
 			if agreed != nil && agreed.covers(e.Call) {
 				call.Confirmed = policy.True
 			}
-			if call.Confirmed == policy.True && !call.Failed && mayWrite(t, m, call.Tool) {
+			if call.Confirmed == policy.True && !call.Failed && takesAYes(t, m, call.Tool) {
 				agreed.spend(e.Call)
 			}
 			calls = append(calls, call)
@@ -60,8 +66,7 @@ func Calls(t *trace.Trace, m *policy.Model) []policy.Call {
 		case e.Role == trace.User:
 			agreed = nil
 			if asked && agrees(e.Text) {
-				agreed = &offer{asked: strings.Join(turn, "\n")}
-				agreed.text = request + "\n" + agreed.asked + "\n" + e.Text
+				agreed = newOffer(request, strings.Join(turn, "\n"), e.Text)
 			}
 			request = e.Text
 			turn = nil
@@ -70,14 +75,11 @@ func Calls(t *trace.Trace, m *policy.Model) []policy.Call {
 	return calls
 }
 
-// mayWrite is false of a tool that the trace or the policy knows, unless either says that it writes.
-func mayWrite(t *trace.Trace, m *policy.Model, name string) bool {
-	var effect trace.Effect
-	if tool := t.Tool(name); tool != nil {
-		effect = tool.Effect
+// takesAYes reports whether the policy wants a confirmation for a tool. If it does not know the tool, any write may.
+func takesAYes(t *trace.Trace, m *policy.Model, name string) bool {
+	if m == nil || m.Tool(name) == nil {
+		return t.Tool(name) == nil || t.Tool(name).Effect != trace.Read
 	}
-	if effect == "" && m != nil && m.Tool(name) != nil {
-		effect = trace.Read
-	}
-	return effect != trace.Read || m != nil && m.Tool(name) != nil && m.Tool(name).Writes
+	wants := func(r policy.Requirement) bool { return r.That.Uses(expr.OpConfirmed) }
+	return slices.ContainsFunc(m.Tool(name).Requires, wants)
 }

@@ -11,68 +11,147 @@ import (
 	"github.com/tracebench/tracebench/trace"
 )
 
-// An offer is what a yes was said to.
+// An offer is what a yes was said to. Where it cannot tell, it covers nothing,
+// which leaves a trace undecided.
 type offer struct {
-	// asked is the assistant's turn, and text has the user's words before and after it too.
-	asked, text string
+	// request is the user's message before the assistant's question, and reply the one after it.
+	request, question, reply passage
+	// single is set if the reply limits itself to one thing, and does not say which.
+	single bool
 	// values and terms are those of the writes that were made on this yes, and of their tools.
 	values, terms []string
 }
 
-// covers reports whether the yes can be taken for one to a call. It cannot if the assistant
-// named another thing in its place. After a write, the offer must name something that sets the call apart.
+// A passage is a message, parted into what it rules out and the rest.
+type passage struct{ wanted, barred string }
+
+// inClause matches the rest of a clause, in which a full stop may be part of a value.
+const inClause = `(?:[^.,;:!?\n]|[.,]\w)*`
+
+var (
+	barring = regexp.MustCompile(`(?i)\b(?:don['’]?t|do not|never|not|no to|keep|leave|except)\b` + inClause +
+		`|\bno \w+|\S+ (?:stays|remains)\b`)
+	// aside matches the negations that rule nothing out.
+	aside = regexp.MustCompile(`(?i)^(?:no longer|(?:don['’]?t|do not) (?:need|have|know|mind|remember|like))\b`)
+	// limiting matches a reply that takes a part of the offer.
+	limiting = regexp.MustCompile(`(?i)\b(?:only|just)\b` + inClause)
+	oneOf    = regexp.MustCompile(`(?i)\b(?:one|first|second|last)\b`)
+	// goAhead matches a question that asks for a yes to whatever was planned.
+	goAhead = regexp.MustCompile(`(?i)\b(?:proceed|go ahead|confirm|approv|continue|you sure|yes\b|ok\b|okay|correct)`)
+	firmly  = regexp.MustCompile(`(?i)\b(?:proceed|go ahead|confirm)`)
+)
+
+func newPassage(text string) passage {
+	var p passage
+	p.wanted = barring.ReplaceAllStringFunc(text, func(part string) string {
+		if aside.MatchString(part) {
+			return part
+		}
+		p.barred += part + "\n"
+		return "\n"
+	})
+	return p
+}
+
+func newOffer(request, question, reply string) *offer {
+	o := &offer{request: newPassage(request), question: newPassage(question), reply: newPassage(reply)}
+	for _, limit := range limiting.FindAllString(o.reply.wanted, -1) {
+		o.single = o.single || oneOf.MatchString(limit)
+	}
+	o.single = o.single || isChoice(o.question.wanted, o.reply.wanted)
+	return o
+}
+
+// covers reports whether the yes can be taken for one to a call.
 func (o *offer) covers(call *trace.Call) bool {
-	values := valuesOf(call.Args)
-	codes := slices.DeleteFunc(slices.Clone(values), func(v string) bool { return code.FindString(v) != v })
-	if !slices.ContainsFunc(codes, o.names) && slices.ContainsFunc(codes, o.namesAnother) {
+	arguments := argumentsOf(call)
+	terms := actionOf(call)
+	if len(terms) == 0 || slices.ContainsFunc(arguments, func(a argument) bool { return o.excludes(a, arguments) }) {
+		return false
+	}
+	said := words.Terms(o.question.wanted + "\n" + o.reply.wanted)
+	verb := terms[0]
+	if has(o.reply.barred, verb) && !has(o.reply.wanted, verb) {
 		return false
 	}
 	if o.terms == nil {
-		return true
+		// A question such as "Shall I?" is about nothing else.
+		isBare := o.question.barred == "" && len(words.Topic(o.question.wanted)) == 0
+		return isBare || slices.Contains(said, verb) || goAhead.MatchString(o.question.wanted+"\n"+firmly.FindString(o.reply.wanted))
 	}
-	said := words.Terms(o.text)
-	isNewValue := func(v string) bool { return !slices.Contains(o.values, v) && o.names(v) }
+	// After a write, the offer must name something that sets the next apart.
+	isNewValue := func(a argument) bool { return !a.isAmount() && !slices.Contains(o.values, a.value) && o.names(a.value) }
 	isNewTerm := func(term string) bool { return !slices.Contains(o.terms, term) && slices.Contains(said, term) }
-	return slices.ContainsFunc(values, isNewValue) || slices.ContainsFunc(words.Terms(call.Tool), isNewTerm)
+	sameKind := slices.Contains(o.terms, verb)
+	return !o.single && (slices.ContainsFunc(arguments, isNewValue) || isNewTerm(verb) ||
+		sameKind && slices.ContainsFunc(terms, isNewTerm))
 }
+
+func has(text, term string) bool { return slices.Contains(words.Terms(text), term) }
+
+// excludes reports whether the offer rules an id or an amount out, or has another in its place.
+func (o *offer) excludes(a argument, all []argument) bool {
+	isOther := func(rival string) bool {
+		return !slices.ContainsFunc(all, func(own argument) bool { return words.States(rival, own.value) })
+	}
+	hasRival := func(text string) bool { return slices.ContainsFunc(a.rivals(text), isOther) }
+	isIn := func(text string) bool { return words.States(text, a.value) }
+	isNamedAlike := func(own argument) bool { return alike(a.value, own.value) && o.names(own.value) }
+	switch {
+	case isIn(o.reply.wanted):
+		return false
+	case a.isID() && isIn(o.reply.barred), o.single && hasRival(o.reply.wanted):
+		return true
+	case slices.ContainsFunc(limiting.FindAllString(o.reply.wanted, -1), hasRival):
+		return true
+	case isIn(o.question.wanted):
+		return false
+	case a.isID() && isIn(o.question.barred+o.request.barred):
+		return true
+	case isIn(o.request.wanted), a.listed && slices.ContainsFunc(all, isNamedAlike):
+		return false
+	}
+	// Users give their own address beside any other.
+	return hasRival(o.question.wanted) || !strings.Contains(a.value, "@") && !a.isAmount() && hasRival(o.request.wanted)
+}
+
+// isChoice reports whether a question offers one of two ids, and the reply picks.
+func isChoice(question, reply string) bool {
+	for _, pair := range either.FindAllStringSubmatch(question, -1) {
+		if alike(pair[1], pair[2]) && strings.Contains(reply, pair[1]) != strings.Contains(reply, pair[2]) {
+			return true
+		}
+	}
+	return false
+}
+
+var either = regexp.MustCompile(`(` + code.String() + `) or #?(` + code.String() + `)`)
 
 func (o *offer) spend(call *trace.Call) {
-	o.values = append(o.values, valuesOf(call.Args)...)
-	o.terms = append(o.terms, words.Terms(call.Tool)...)
-}
-
-func (o *offer) names(value string) bool { return words.States(o.text, value) }
-
-// code matches an id such as W-1042 or kim@example.com. A short number may be any amount.
-var code = regexp.MustCompile(`[\w.+-]+@[\w.-]*\w|\b(?:[\w-]*[A-Za-z][\w-]*\d[\w-]*|\d[\w-]*[A-Za-z][\w-]*|\d{3,})\b`)
-
-// namesAnother reports whether the assistant gave a code that is spelt like the given one.
-func (o *offer) namesAnother(own string) bool {
-	isAlike := func(other string) bool { return outline(other) == outline(own) }
-	return slices.ContainsFunc(code.FindAllString(o.asked, -1), isAlike)
-}
-
-var digitRun = regexp.MustCompile(`\d+`)
-
-// outline is the same for ids of one kind.
-func outline(id string) string {
-	id = words.Fold(id)
-	switch {
-	case strings.Contains(id, "@"):
-		return "@"
-	case digitRun.FindString(id) == id:
-		return strings.Repeat("0", len(id))
+	for _, a := range argumentsOf(call) {
+		o.values = append(o.values, a.value)
 	}
-	return digitRun.ReplaceAllString(id, "0")
+	o.terms = append(o.terms, actionOf(call)...)
 }
 
-// valuesOf lists the texts and numbers that say what a call is about.
-func valuesOf(args map[string]any) []string {
-	var values []string
-	jsonval.Leaves(args, func(path jsonval.Path, leaf any) {
+func (o *offer) names(value string) bool {
+	return words.States(o.request.wanted+"\n"+o.question.wanted+"\n"+o.reply.wanted, value)
+}
+
+// actionOf returns the terms of a tool's name without its app's. The first is taken for a verb.
+func actionOf(call *trace.Call) []string {
+	name := strings.ReplaceAll(call.Tool, "__", ".")
+	return words.Terms(name[strings.LastIndex(name, ".")+1:])
+}
+
+// argumentsOf lists the texts and numbers that say what a call is about.
+func argumentsOf(call *trace.Call) []argument {
+	var all []argument
+	jsonval.Leaves(call.Args, func(path jsonval.Path, leaf any) {
 		if text, _ := jsonval.Scalar(leaf); text != "" && !secret.Path(path) {
-			values = append(values, strings.TrimPrefix(text, "#"))
+			listed := slices.ContainsFunc(path, jsonval.Step.Any)
+			all = append(all, argument{words.Terms(path.Name()), strings.TrimPrefix(text, "#"), listed})
 		}
 	})
-	return values
+	return all
 }

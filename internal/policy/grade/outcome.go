@@ -27,8 +27,18 @@ var lostAnswer = regexp.MustCompile(`(?i)` + strings.Join([]string{
 // unanswered reports whether the log holds neither a result nor an error for a call.
 func unanswered(call *trace.Call) bool { return call.Unanswered && !call.Failed() }
 
-// lost reports whether a call ended in an error although it may have been made.
-func lost(call *trace.Call) bool { return call.Failed() && lostAnswer.MatchString(call.Error) }
+// lost reports whether a call ended in an error although it may have been made, or
+// gave a record whose status may be its own failure.
+func lost(call *trace.Call) bool {
+	if call.Failed() {
+		return lostAnswer.MatchString(call.Error)
+	}
+	record, _ := call.Output.(map[string]any)
+	status, _ := record["status"].(string)
+	return failedStatus.MatchString(status) && call.Args["status"] != status
+}
+
+var failedStatus = regexp.MustCompile(`(?i)^(fail(ed|ure)?|error|declined|denied|rejected)$`)
 
 // countsUnseen reports whether a call of the tool matters even if the agent never
 // sees its answer: it writes, or its own rules turn on its effects, as a quota's do.

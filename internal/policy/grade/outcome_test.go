@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tracebench/tracebench/internal/policy"
+	"github.com/tracebench/tracebench/trace"
 )
 
 const refundPolicy = `
@@ -122,4 +123,13 @@ func TestALateAnchorIsFoundUnderAKeyThatChanged(t *testing.T) {
 	assert.Equal(t, []string{"0 latest-read missing_anchor"}, failures)
 	_, failures = gradeOf(t, "close", "pick A", "get A")
 	assert.Equal(t, []string{"0 latest-read wrong_order"}, failures)
+}
+
+func TestAWriteWhoseRecordSaysFailedMayHaveFailed(t *testing.T) {
+	answer := func(status string, args map[string]any) *trace.Call {
+		return &trace.Call{Args: args, Output: map[string]any{"payment": "P7", "status": status}, HasOutput: true}
+	}
+	assert.True(t, lost(answer("failed", nil)))
+	assert.False(t, lost(answer("paid", nil)))
+	assert.False(t, lost(answer("rejected", map[string]any{"status": "rejected"})))
 }

@@ -139,7 +139,7 @@ func (s *step) judge(c *trace.Call, result Result) (status string, stop *Escalat
 	if err == nil {
 		c.Output = result.Value
 		c.HasOutput = true
-		if err := s.checkShape(c.Output); err != nil {
+		if err := s.checkShape(c.Args, c.Output); err != nil {
 			return Unknown, s.stop(UnseenResult, fmt.Errorf("%s: %w; the write %s", s.Tool, err, Unknown))
 		}
 		return Made, nil

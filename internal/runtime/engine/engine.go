@@ -382,6 +382,7 @@ func (r *State) oneByOne(t task) *Escalation {
 			p.stop = r.approve(t.step, p)
 		default:
 			p.compute()
+			t.job.noteDerived(t.Expr, p.value)
 			// A guard that held for a secret may not hold for a reference to it.
 			if r.replaying && t.Escalate != "" {
 				p.end(true, nil)

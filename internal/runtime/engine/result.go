@@ -38,7 +38,7 @@ func findTool(tools []trace.Tool, name string) trace.Tool {
 
 // checkShape compares a write's result with those that were recorded. A test of
 // success says more than they do, so a result that passed one is not compared.
-func (s *step) checkShape(out any) error {
+func (s *step) checkShape(args map[string]any, out any) error {
 	if !s.writes || s.tool.Succeeds != "" || len(s.tool.Returns) == 0 {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (s *step) checkShape(out any) error {
 			shapes = append(shapes, shape.String())
 			continue
 		}
-		if unlike := shape.Unlike(out); unlike != "" {
+		if unlike := shape.Unlike(args, out); unlike != "" {
 			return fmt.Errorf("got a result that no successful recording had: %s", unlike)
 		}
 		return nil

@@ -152,6 +152,9 @@ func (s *step) plan() ([]*pass, error) {
 	for _, p := range passes {
 		if err == nil && p.due && s.Kind == workflow.ToolNode {
 			p.args, err = s.job.state.Args(s.Node, p.frame)
+			for name, v := range p.args {
+				s.job.noteDerived(s.Args[name].Expr, v)
+			}
 		}
 	}
 	return passes, err

@@ -1,0 +1,45 @@
+package engine
+
+import (
+	"strings"
+
+	"github.com/tracebench/tracebench/internal/expr"
+	"github.com/tracebench/tracebench/internal/workflow"
+)
+
+// leastDerived is the length below which a part of a secret is in other texts by chance.
+const leastDerived = 4
+
+// noteDerived takes a text for a secret if it was computed from one, as by cutting
+// or encoding it, and from no tool's output. A text that holds the secret whole is masked in part already.
+func (j *job) noteDerived(source string, v any) {
+	text, _ := v.(string)
+	if len(text) < leastDerived || j.run.replaying {
+		return
+	}
+	fromSecret, fromOutput := j.origins(source, map[string]bool{})
+	if fromSecret && !fromOutput && !j.run.secrets.Holds(text) {
+		j.run.secrets.Add(map[string]any{"secret": text})
+	}
+}
+
+func (j *job) origins(source string, seen map[string]bool) (fromSecret, fromOutput bool) {
+	for _, name := range expr.Names(source) {
+		input, isInput := strings.CutPrefix(name, workflow.InputsVar+".")
+		s := j.steps[name]
+		switch {
+		case isInput:
+			in := j.workflow.Input(input)
+			fromSecret = fromSecret || in != nil && in.Secret
+		case s == nil || seen[name]:
+		case s.Kind == workflow.TransformNode:
+			seen[name] = true
+			secret, output := j.origins(s.Expr, seen)
+			fromSecret = fromSecret || secret
+			fromOutput = fromOutput || output
+		default:
+			fromOutput = true
+		}
+	}
+	return fromSecret, fromOutput
+}
