@@ -265,7 +265,7 @@ func (s *streamer) sumUp() {
 		support.Traces = max(support.Traces, all.Traces)
 		support.Tasks = max(support.Tasks, all.Tasks())
 		if n := s.against[in.Name]; n > 0 {
-			in.Workflow.Notes = append(in.Workflow.Notes, fmt.Sprintf("%d jobs that were only checked did something else", n))
+			in.Workflow.Notes = append(in.Workflow.Notes, fmt.Sprintf("jobs that were only checked, and did something else: %d", n))
 		}
 	}
 }
