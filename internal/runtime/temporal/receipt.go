@@ -40,12 +40,12 @@ func (c Client) openReceipt(ctx context.Context, id string) (*receipt, error) {
 		return nil, err
 	}
 	// The note is made after the run and read before it, so a run that is just starting is not taken for forgotten.
-	note, err := c.client.DescribeWorkflowExecution(ctx, takenPrefix+id, "")
+	note, err := c.client.DescribeWorkflow(ctx, takenPrefix+id, "")
 	if _, absent := errors.AsType[*serviceerror.NotFound](err); err != nil && !absent {
 		file.Close()
 		return nil, fmt.Errorf("look for the run %s at %s: %w", id, c.address, err)
 	}
-	open := note.GetWorkflowExecutionInfo().GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING
+	open := err == nil && note.Status == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING
 	return &receipt{c, id, file, open}, nil
 }
 
