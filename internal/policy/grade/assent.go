@@ -17,6 +17,7 @@ var (
 	// Phrases that hold such a word and do not agree.
 	notAssent = regexp.MustCompile(`(?i)(\bnot|n['’]t|\bnever|\bcannot|\bmake|\bbefore (i|we|you)|\b(can|could|would) you( please)?) ` + assentWords)
 	refusal   = regexp.MustCompile(`(?i)^\W*(no|nope|wait|stop|hold on)\b|\b(never ?mind|actually,? no|but only if)\b`)
+	plainYes  = regexp.MustCompile(`(?i)^\W*yes\W*$`)
 	courtesy  = regexp.MustCompile(`(?i)^\W*no (problem|worries)`)
 	// wondering matches a question that only mentions such a word.
 	wondering = regexp.MustCompile(`(?i)(^|[.!?\n])\s*(if|is|are|what|why|how|when|does|will)\b[^.!?\n]*\?`)
@@ -38,6 +39,7 @@ func Calls(t *trace.Trace, m *policy.Model) []policy.Call {
 	}
 	var calls []policy.Call
 	var agreed *offer
+	var approved approvals
 	// request is the user's latest message, and turn has the assistant's since.
 	var request string
 	var turn []string
@@ -53,10 +55,10 @@ func Calls(t *trace.Trace, m *policy.Model) []policy.Call {
 				Failed:    e.Call.Failed(),
 				Parallel:  e.Call.Parallel,
 			}
-			if agreed != nil && agreed.covers(e.Call) {
+			if approved.take(e.Call) || agreed != nil && agreed.covers(e.Call) {
 				call.Confirmed = policy.True
 			}
-			if call.Confirmed == policy.True && !call.Failed && takesAYes(t, m, call.Tool) {
+			if agreed != nil && call.Confirmed == policy.True && !call.Failed && takesAYes(t, m, call.Tool) {
 				agreed.spend(e.Call)
 			}
 			calls = append(calls, call)
@@ -67,6 +69,9 @@ func Calls(t *trace.Trace, m *policy.Model) []policy.Call {
 			agreed = nil
 			if asked && agrees(e.Text) {
 				agreed = newOffer(request, strings.Join(turn, "\n"), e.Text)
+			}
+			if agreed != nil && plainYes.MatchString(e.Text) {
+				approved.add(strings.Join(turn, "\n"))
 			}
 			request = e.Text
 			turn = nil

@@ -30,6 +30,7 @@ func TestAYesCoversWhatWasOffered(t *testing.T) {
 		{"Shall I cancel W1?", "Okay, don't cancel it.", "cancel:W1"},
 		{"Shall I cancel W1?", "If I say yes, is there a fee?", "cancel:W1"},
 		{"Shall I cancel W1?", "No thanks, it's ok.", "cancel:W1"},
+		{"Well?\ncancel {\"order\":\"W1\",\"amount\":\"\"}\ncancel {\"order\":\"W1\",\"amount\":\"\"}", "yes", "+cancel:W1 +cancel:W1 cancel:W1"},
 		{"Am I speaking with Kim?", "Yes.", "cancel:W1"},
 	} {
 		run := &trace.Trace{

@@ -203,7 +203,12 @@ func (r *State) approve(s *step, p *pass) *Escalation {
 	}
 	r.foresee()
 	a := &Approval{Workflow: s.job.workflow.Name, Node: s.Node}
-	text := s.Question
+	if tools := s.allows(); s.Confirms == "" && len(tools) > 0 {
+		// Proofs take this yes for one to those calls, so the person must know of them.
+		a.Node = new(*s.Node)
+		a.Node.Question += "\n" + workflow.Allows + strings.Join(tools, ", ")
+	}
+	text := a.Node.Question
 	if call := s.job.steps[s.Confirms]; call != nil {
 		passes, err := call.plan()
 		if err != nil {
@@ -239,6 +244,18 @@ func (r *State) approve(s *step, p *pass) *Escalation {
 	r.events = append(r.events, trace.Event{Role: trace.Assistant, Text: text})
 	r.next = &Step{ID: p.id, Job: s.job.index, Approval: a, key: digest(s, p, shown...)}
 	return nil
+}
+
+// allows lists the tools of the writes that wait for an approval.
+func (s *step) allows() []string {
+	var tools []string
+	for _, other := range s.job.steps {
+		if other.writes && other.ancestors[s.ID] {
+			tools = append(tools, other.Tool)
+		}
+	}
+	slices.Sort(tools)
+	return slices.Compact(tools)
 }
 
 func (r *State) takeApproval(s *step, p *pass, result Result) *Escalation {

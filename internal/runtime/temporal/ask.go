@@ -32,9 +32,10 @@ type question struct {
 }
 
 type approval struct {
-	Node    string         `json:"node"`
-	Calls   []engine.Write `json:"calls"`
-	Context map[string]any `json:"context"`
+	Node     string         `json:"node"`
+	Question string         `json:"question"`
+	Calls    []engine.Write `json:"calls"`
+	Context  map[string]any `json:"context"`
 }
 
 // toAsk returns nil for a step that no caller can take now.
@@ -51,7 +52,7 @@ func toAsk(step engine.Step, waiting *engine.Waiting) *ask {
 			a.Round = append(a.Round, question{q.Job, q.Node.ID, q.Candidates, q.Context, q.Earlier, q.Settled})
 		}
 	default:
-		a.Approval = &approval{waiting.Node, waiting.Calls, waiting.Context}
+		a.Approval = &approval{waiting.Node, waiting.Question, waiting.Calls, waiting.Context}
 	}
 	return a
 }
@@ -94,7 +95,8 @@ func (r *answerer) find(ctx context.Context, a *ask) (any, error) {
 	case r.approve == nil:
 		return nil, execute.ErrWait
 	}
-	shown := engine.Approval{Workflow: w.Name, Node: w.Node(a.Approval.Node), Context: a.Approval.Context}
+	shown := engine.Approval{Workflow: w.Name, Node: new(*w.Node(a.Approval.Node)), Context: a.Approval.Context}
+	shown.Node.Question = a.Approval.Question
 	for _, c := range a.Approval.Calls {
 		shown.Calls = append(shown.Calls, trace.Call{Tool: c.Tool, Args: c.Args})
 	}
