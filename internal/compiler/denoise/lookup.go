@@ -62,5 +62,5 @@ func (r *Run) knows(tool string, catalog Catalog) bool {
 			return true
 		}
 	}
-	return catalog.Aliases[tool] != "" || slices.ContainsFunc(r.Calls, func(s *Step) bool { return is(s.Tool) })
+	return catalog.Aliases[tool] != "" || slices.ContainsFunc(r.called, is)
 }

@@ -5,6 +5,7 @@ package denoise
 import (
 	"encoding/binary"
 	"hash/fnv"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -119,6 +120,8 @@ type Run struct {
 	Said, Opening string
 	// Calls has a step for every call, and Steps for those that are not noise.
 	Calls, Steps []*Step
+	// called has each of their tools once.
+	called []string
 
 	// These save work when a run is compiled again and again.
 	secretsOnce sync.Once
@@ -160,15 +163,21 @@ func (r *Run) Secrets() *secret.Set {
 }
 
 // States reports whether the user gave a value within the first bytes of Said.
-func (r *Run) States(heard int, v any) bool {
+func (r *Run) States(heard int, v any) bool { return r.states(heard, r.Said[:heard], v) }
+
+// InContext reports whether the agent was told a value beforehand.
+func (r *Run) InContext(v any) bool { return r.states(-1, r.Trace.Context, v) }
+
+// states remembers its answers by a number that stands for the text.
+func (r *Run) states(number int, text string, v any) bool {
 	type question struct {
-		heard int
-		value string
+		number int
+		value  string
 	}
-	q := question{heard, jsonval.Key(v)}
+	q := question{number, jsonval.Key(v)}
 	answer, ok := r.stated.Load(q)
 	if !ok {
-		answer = words.States(r.Said[:heard], v)
+		answer = words.States(text, v)
 		r.stated.Store(q, answer)
 	}
 	return answer.(bool)
@@ -202,6 +211,12 @@ func Clean(t *trace.Trace, links []trace.Link, catalog Catalog) *Run {
 		r.Calls = append(r.Calls, s)
 	}
 	r.Said = said.String()
+	r.called = make([]string, len(r.Calls))
+	for i, s := range r.Calls {
+		r.called[i] = s.Tool
+	}
+	slices.Sort(r.called)
+	r.called = slices.Compact(r.called)
 	for _, l := range links {
 		consumer := r.Calls[l.Edge.Consumer]
 		consumer.Links = append(consumer.Links, l)

@@ -31,7 +31,7 @@ func typed(c cell) bool {
 func (t target) unsupplied() []cell {
 	personal := !t.coarse() && (t.distinct() > 1 || t.identifies())
 	_, rest := t.split(func(c cell) bool {
-		return typed(c) || personal && len(c.parts()) > 0 && words.States(c.job.Run.Trace.Context, c.value)
+		return typed(c) || personal && len(c.parts()) > 0 && c.job.Run.InContext(c.value)
 	})
 	return rest
 }
