@@ -76,7 +76,9 @@ type ledger struct {
 }
 
 // ledgers are used again, which spares the compiler a fifth of its garbage.
-var ledgers = sync.Pool{New: func() any { return &ledger{index: map[string]int{}, said: phrasebook{}, folded: map[string]string{}} }}
+var ledgers = sync.Pool{New: func() any {
+	return &ledger{index: map[string]int{}, said: phrasebook{}, folded: map[string]string{}}
+}}
 
 func (l *ledger) reset(t *trace.Trace, calls []*trace.Call, p *preface) {
 	clear(l.index)

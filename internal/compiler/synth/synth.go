@@ -100,7 +100,8 @@ func Synthesize(jobs []*intents.Job, opts Options) (Result, error) {
 			}
 		}
 		if len(against) > 0 {
-			w.Notes = append(w.Notes, fmt.Sprintf("jobs of this intent that did something else, and do not count as support: %d", len(against)))
+			const format = "jobs of this intent that did something else, and do not count as support: %d"
+			w.Notes = append(w.Notes, fmt.Sprintf(format, len(against)))
 		}
 		w.Tools = withResults(w.Tools, result.Support)
 		return result, nil

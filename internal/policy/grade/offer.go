@@ -36,7 +36,7 @@ var (
 	// limiting matches a reply that takes a part of the offer.
 	limiting = regexp.MustCompile(`(?i)\b(?:only|just)\b` + inClause)
 	oneOf    = regexp.MustCompile(`(?i)\b(?:one|first|second|last)\b`)
-	// goAhead matches a question that asks for a yes to whatever was planned.
+	// goAhead matches a question that asks for a yes to whatever was planned, and firmly such a yes.
 	goAhead = regexp.MustCompile(`(?i)\b(?:proceed|go ahead|confirm|approv|continue|you sure|yes\b|ok\b|okay|correct)`)
 	firmly  = regexp.MustCompile(`(?i)\b(?:proceed|go ahead|confirm)`)
 )
@@ -77,7 +77,8 @@ func (o *offer) covers(call *trace.Call) bool {
 	if o.terms == nil {
 		// A question such as "Shall I?" is about nothing else.
 		isBare := o.question.barred == "" && len(words.Topic(o.question.wanted)) == 0
-		return isBare || slices.Contains(said, verb) || goAhead.MatchString(o.question.wanted+"\n"+firmly.FindString(o.reply.wanted))
+		isGeneral := goAhead.MatchString(o.question.wanted) || firmly.MatchString(o.reply.wanted)
+		return isBare || isGeneral || slices.Contains(said, verb)
 	}
 	// After a write, the offer must name something that sets the next apart.
 	isNewValue := func(a argument) bool { return !a.isAmount() && !slices.Contains(o.values, a.value) && o.names(a.value) }
