@@ -136,7 +136,13 @@ name: cut
 inputs: [{name: word, type: string, secret: true}]
 nodes:
   - {id: head, kind: TRANSFORM, expr: 'inputs.word.substring(0, 7)'}
-  - {id: read, kind: TOOL, tool: vault.get_passwords, args: {email: {class: user_input, expr: 'head.substring(1)'}}}
+  - {id: kind, kind: TRANSFORM, expr: 'inputs.word == "" ? "guest" : "member"'}
+  - id: read
+    kind: TOOL
+    tool: vault.get_passwords
+    args:
+      email: {class: user_input, expr: 'head.substring(1)'}
+      kind: {class: user_input, expr: kind}
 tools: [{name: vault.get_passwords, effect: read}]
 `
 	scriptedEndpoint(t, llmtest.Script())
@@ -146,6 +152,7 @@ tools: [{name: vault.get_passwords, effect: read}]
 	require.NoError(t, err)
 	assert.Contains(t, string(log), "vault.get_passwords")
 	assert.NotContains(t, out+string(log), "armala")
+	assert.Contains(t, string(log), "member", "the secret only chose it")
 }
 
 func TestARunIsLoggedWhenItsTerminalCloses(t *testing.T) {

@@ -78,7 +78,7 @@ func newFitter(b *Build) *fitter {
 	for i := range b.Intents {
 		in := &b.Intents[i]
 		f.byName[in.Name] = in
-		f.known[in] = acquaint(in.Jobs)
+		f.known[in] = acquaint(in)
 		if in.Workflow != nil {
 			f.nodes[in] = in.Workflow.Sorted()
 		}

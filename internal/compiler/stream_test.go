@@ -196,6 +196,9 @@ func TestWhatFewRunsShowIsNotMissed(t *testing.T) {
 			speed := map[string]any{"format": "password"}
 			run.Tools[1].InputSchema = map[string]any{"properties": map[string]any{"speed": speed}}
 		}},
+		{lacks: `"usual"`, change: func(_ *trace.Trace, read, _ *trace.Call) {
+			read.Output.(map[string]any)["password"] = "usual"
+		}},
 		{has: ".total <= 59", change: func(run *trace.Trace, read, _ *trace.Call) {
 			run.Success = new(false)
 			read.Output.(map[string]any)["total"] = jsonval.Int(5000)

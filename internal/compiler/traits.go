@@ -3,6 +3,7 @@ package compiler
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tracebench/tracebench/internal/compiler/denoise"
 	"github.com/tracebench/tracebench/internal/compiler/intents"
@@ -34,11 +35,23 @@ func traitOf(s *denoise.Step) trait {
 type acquaintance struct {
 	traits map[trait]bool
 	tasks  map[string]bool
+	// constants are the texts that the workflow stores.
+	constants string
 }
 
-func acquaint(jobs []*intents.Job) acquaintance {
-	a := acquaintance{map[trait]bool{}, map[string]bool{}}
-	for _, j := range jobs {
+func acquaint(in *Built) acquaintance {
+	a := acquaintance{traits: map[trait]bool{}, tasks: map[string]bool{}}
+	if in.Workflow != nil {
+		var sources []string
+		for _, n := range in.Workflow.Nodes {
+			sources = append(sources, n.Exprs()...)
+		}
+		for _, s := range in.Workflow.Static {
+			sources = append(sources, s.Expr)
+		}
+		a.constants = strings.Join(stringLiteral.FindAllString(strings.Join(sources, "\n"), -1), "\n")
+	}
+	for _, j := range in.Jobs {
 		a.tasks[j.Run.Task] = true
 		for _, s := range j.Steps {
 			a.traits[traitOf(s)] = true
@@ -58,6 +71,9 @@ func (f *fitter) findNews(result *fit, in *Built, j *intents.Job) {
 	}
 	if in.Workflow == nil {
 		return
+	}
+	if known.constants != "" && j.Run.Secrets().Has(known.constants) {
+		result.teach(novelty, in.Name, "secret")
 	}
 	for _, s := range j.Steps {
 		// A read of another tool is in no workflow, and changes none.

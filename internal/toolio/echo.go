@@ -45,10 +45,19 @@ func isEcho(all []Recording, key, arg string) bool {
 func (s Shape) unechoed(args map[string]any, v any) string {
 	object, _ := v.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(s.Echoes)) {
-		sent, given := jsonval.Scalar(args[s.Echoes[key]])
-		if got, _ := jsonval.Scalar(object[key]); given && got != sent {
+		sent := spelt(args[s.Echoes[key]])
+		if sent != "" && spelt(object[key]) != sent {
 			return fmt.Sprintf("%s is %s, want the %s that was sent, %s", key, jsonval.Text(object[key]), s.Echoes[key], sent)
 		}
 	}
 	return ""
+}
+
+// spelt gives 42.5 and "42.50" one text.
+func spelt(v any) string {
+	if text, ok := v.(string); ok {
+		v = Literal(text)
+	}
+	text, _ := jsonval.Scalar(v)
+	return text
 }

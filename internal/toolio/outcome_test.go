@@ -54,6 +54,7 @@ func TestANumberThatAlwaysCameBackMustComeBack(t *testing.T) {
 	}
 	sent := map[string]any{"amount": jsonval.Int(36)}
 	assert.Empty(t, shapeOf(5, 6, 7).Unlike(sent, decode(t, `{"refunded": 36.0, "left": 0}`)))
+	assert.Empty(t, shapeOf(5, 6, 7).Unlike(sent, decode(t, `{"refunded": "36.00", "left": 0}`)))
 	assert.Contains(t, shapeOf(5, 6, 7).Unlike(sent, decode(t, `{"refunded": 0, "left": 0}`)), "refunded is 0")
 	assert.Empty(t, shapeOf(5, 5, 7).Echoes)
 }

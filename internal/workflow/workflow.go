@@ -270,5 +270,5 @@ func Fingerprint(t *trace.Tool) string {
 	return fmt.Sprintf("sha256:%.8x", sha256.Sum256([]byte(jsonval.Key(schemas))))
 }
 
-// Allows starts the line with which an approval that confirms no one call lists the writes that wait for it.
+// Allows follows the question of an approval that confirms no one call, and lists the writes that wait for it.
 const Allows = "A yes allows: "

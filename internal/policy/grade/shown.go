@@ -22,7 +22,7 @@ type approvals struct {
 // add reads the lines of a question that give a tool with its arguments, or list tools.
 func (a *approvals) add(question string) {
 	for line := range strings.SplitSeq(question, "\n") {
-		if tools, lists := strings.CutPrefix(line, workflow.Allows); lists {
+		if _, tools, lists := strings.Cut(line, workflow.Allows); lists {
 			a.tools = append(a.tools, strings.Split(tools, ", ")...)
 		}
 		tool, text, shows := strings.Cut(line, " {")

@@ -206,7 +206,7 @@ func (r *State) approve(s *step, p *pass) *Escalation {
 	if tools := s.allows(); s.Confirms == "" && len(tools) > 0 {
 		// Proofs take this yes for one to those calls, so the person must know of them.
 		a.Node = new(*s.Node)
-		a.Node.Question += "\n" + workflow.Allows + strings.Join(tools, ", ")
+		a.Node.Question += " " + workflow.Allows + strings.Join(tools, ", ")
 	}
 	text := a.Node.Question
 	if call := s.job.steps[s.Confirms]; call != nil {

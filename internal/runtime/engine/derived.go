@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tracebench/tracebench/internal/expr"
@@ -14,7 +15,8 @@ const leastDerived = 4
 // or encoding it, and from no tool's output. A text that holds the secret whole is masked in part already.
 func (j *job) noteDerived(source string, v any) {
 	text, _ := v.(string)
-	if len(text) < leastDerived || j.run.replaying {
+	hasSecret := slices.ContainsFunc(j.workflow.Inputs, func(in workflow.Input) bool { return in.Secret })
+	if !hasSecret || len(text) < leastDerived || j.run.replaying {
 		return
 	}
 	fromSecret, fromOutput := j.origins(source, map[string]bool{})
@@ -24,7 +26,11 @@ func (j *job) noteDerived(source string, v any) {
 }
 
 func (j *job) origins(source string, seen map[string]bool) (fromSecret, fromOutput bool) {
-	for _, name := range expr.Names(source) {
+	tree, err := expr.Parse(source)
+	if err != nil {
+		return false, false
+	}
+	for _, name := range withoutConditions(tree).Names() {
 		input, isInput := strings.CutPrefix(name, workflow.InputsVar+".")
 		s := j.steps[name]
 		switch {
@@ -42,4 +48,18 @@ func (j *job) origins(source string, seen map[string]bool) (fromSecret, fromOutp
 		}
 	}
 	return fromSecret, fromOutput
+}
+
+// withoutConditions leaves what a value is made of. One that a secret only chooses holds none of it.
+func withoutConditions(e *expr.Expr) *expr.Expr {
+	parts := e.Args
+	if e.Op == expr.OpIf {
+		parts = parts[1:]
+	}
+	bare := *e
+	bare.Args = nil
+	for _, part := range parts {
+		bare.Args = append(bare.Args, withoutConditions(part))
+	}
+	return &bare
 }
