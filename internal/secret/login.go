@@ -28,14 +28,16 @@ func (s *Set) addLogin(t *trace.Trace, at int) {
 	earlier := t.Events[max(0, at-reach):at]
 	isOwn := func(text string) bool { return len(text) >= minInside && !slices.ContainsFunc(earlier, shows(text)) }
 	asItself := false
+	onlyAccount := true
 	for name, v := range call.Args {
 		if Name(name) {
 			return
 		}
 		account, _ := v.(string)
 		asItself = asItself || slices.Contains(loginKeys, name) && isOwn(account)
+		onlyAccount = onlyAccount && slices.Contains(accountKeys, name)
 	}
-	if !asItself && !slices.ContainsFunc(later, isLetInBy(call)) {
+	if onlyAccount || !asItself && !slices.ContainsFunc(later, isLetInBy(call)) {
 		return
 	}
 	var own []string
