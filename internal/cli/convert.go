@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tracebench/tracebench/datasets"
+	"github.com/tracebench/tracebench/internal/files/scratch"
 	"github.com/tracebench/tracebench/trace"
 )
 
@@ -121,14 +121,9 @@ func countOf(n int, noun string) string {
 // whole passes on what fill writes only if fill succeeds. Otherwise the next
 // program in a pipe would take the first lines for the whole corpus.
 func whole(out io.Writer, fill func(io.Writer) error) error {
-	spool, err := os.CreateTemp("", "tracebench-*")
+	spool, err := scratch.Create()
 	if err != nil {
 		return err
-	}
-	// Unlinked at once where the system allows, so that a broken pipe, which
-	// ends the process, leaves no traces behind.
-	if os.Remove(spool.Name()) != nil {
-		defer os.Remove(spool.Name())
 	}
 	defer spool.Close()
 	w := bufio.NewWriter(spool)

@@ -55,7 +55,7 @@ func Compile(ctx context.Context, traces []*trace.Trace, synthetic map[*trace.Tr
 }
 
 func (c *Compiler) compile(ctx context.Context, traces []*trace.Trace) (*Build, error) {
-	corpus, err := Prepare(ctx, traces, c.opts)
+	corpus, err := prepareSettled(ctx, traces, c.opts)
 	if err != nil {
 		return nil, err
 	}

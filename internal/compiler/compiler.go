@@ -70,8 +70,12 @@ type Corpus struct {
 
 // Prepare denoises traces and splits them into jobs.
 func Prepare(ctx context.Context, traces []*trace.Trace, opts Options) (*Corpus, error) {
+	return prepareSettled(ctx, traces, withGravestEffects(opts, traces))
+}
+
+// prepareSettled takes options in which the tools' effects are settled.
+func prepareSettled(ctx context.Context, traces []*trace.Trace, opts Options) (*Corpus, error) {
 	opts.Similarity, opts.Support = cmp.Or(opts.Similarity, DefaultSimilarity), cmp.Or(opts.Support, DefaultSupport)
-	opts = withGravestEffects(opts, traces)
 	c := &Corpus{opts: opts, docs: map[*denoise.Run][]*intents.Document{}, openings: map[*denoise.Run]opening{}}
 	catalog := denoise.NewCatalog(opts.Tools, opts.Aliases)
 	examples := slices.DeleteFunc(slices.Clone(traces), (*trace.Trace).Failed)

@@ -2,6 +2,7 @@
 //
 //	atomicfile  replaces a file all at once, or not at all
 //	fileset     replaces a folder's generated files, and touches no other
+//	scratch     makes a temporary file that cannot be left behind
 //	yamldoc     reads YAML that a person may have edited
 //
 // They know no format of ours, and import neither the product nor the harness.

@@ -4,7 +4,7 @@ import "github.com/tracebench/tracebench/internal/jsonval"
 
 // AddMarked notes the arguments that their schema marks as credentials.
 func (s *Set) AddMarked(schema, args map[string]any) {
-	visitMarked(schema, args, func(v any) { s.Add(map[string]any{"secret": v}) })
+	visitMarked(schema, args, s.AddCredential)
 }
 
 // Marks reports whether a schema marks one of the arguments as a credential.

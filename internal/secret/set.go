@@ -72,6 +72,9 @@ func inContext(text string) *Set {
 // Add notes the values that v keeps under the name of a credential.
 func (s *Set) Add(v any) { s.addAt(place{}, v) }
 
+// AddCredential notes a value that is known to be one, whatever its name.
+func (s *Set) AddCredential(v any) { s.Add(map[string]any{"secret": v}) }
+
 // A place is what the path to a value says about it.
 type place struct {
 	// named is set if the last key names a credential, and under if any does.

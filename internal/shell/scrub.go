@@ -31,7 +31,7 @@ func Scrubber(line string) func(string) string {
 	var known secret.Set
 	note := func(value string, isCredential bool) {
 		if isCredential {
-			known.Add(map[string]any{"secret": value})
+			known.AddCredential(value)
 		} else {
 			known.Add(value) // It may name one within, as a connection string does.
 		}

@@ -3,6 +3,8 @@ package source
 import (
 	"fmt"
 	"io"
+
+	"github.com/tracebench/tracebench/internal/files/scratch"
 )
 
 // Spool copies a stream to a private temporary file, so that it can be read
@@ -10,7 +12,7 @@ import (
 // used, or when the process ends in any way.
 func Spool(name string, r io.Reader) (File, error) {
 	f := File{Path: name}
-	spool, err := createUnnamed()
+	spool, err := scratch.Create()
 	if err != nil {
 		return f, fmt.Errorf("%s: cannot keep it in a temporary file (%w): set TMPDIR", name, err)
 	}

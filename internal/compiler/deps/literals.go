@@ -75,7 +75,7 @@ type ledger struct {
 	folded map[string]string
 }
 
-// ledgers are used again, which spares the compiler a fifth of its garbage.
+// ledgers are used again, since a new one for each trace is much garbage.
 var ledgers = sync.Pool{New: func() any {
 	return &ledger{index: map[string]int{}, said: phrasebook{}, folded: map[string]string{}}
 }}

@@ -55,7 +55,7 @@ func Signs(own, contrary []*Job) []Sign {
 	var signs []Sign
 	tried := 0
 	for _, tool := range usualReads(own) {
-		readers := slices.DeleteFunc(slices.Clone(own), func(j *Job) bool { return j.Consulted(tool) == nil })
+		readers := readersOf(tool, own)
 		failed := slices.DeleteFunc(slices.Clone(contrary), func(j *Job) bool { return !j.failedAt(tool) })
 		if len(failed) > 0 {
 			signs = append(signs, Sign{Tool: tool, For: readers, Against: failed, Sure: true})
@@ -79,11 +79,15 @@ func Signs(own, contrary []*Job) []Sign {
 func Proposed(own []*Job) []Sign {
 	var signs []Sign
 	for _, tool := range usualReads(own) {
-		readers := slices.DeleteFunc(slices.Clone(own), func(j *Job) bool { return j.Consulted(tool) == nil })
+		readers := readersOf(tool, own)
 		signs = append(signs, Sign{Tool: tool})
 		signs = append(signs, propose(tool, readers)...)
 	}
 	return signs
+}
+
+func readersOf(tool string, jobs []*Job) []*Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return j.Consulted(tool) == nil })
 }
 
 // ways counts the orders of so many passes and failures. One of them has the failures last.

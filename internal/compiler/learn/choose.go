@@ -160,6 +160,11 @@ func (p *plan) ignoresList() bool {
 	})
 }
 
+// alwaysHeld reports whether a test passed in every example that wrote, and there are enough of them.
+func (p *plan) alwaysHeld(o *option) bool {
+	return len(o.agree) == len(p.positives) && len(o.agree) >= leastLearnt
+}
+
 // learnGuards finds flags and thresholds that stop each example which wrote
 // nothing, and reports whether they stop all of them.
 func (p *plan) learnGuards(unexplained []*sample) bool {
@@ -168,7 +173,7 @@ func (p *plan) learnGuards(unexplained []*sample) bool {
 		most := 0
 		for _, o := range p.tests {
 			stops := len(unexplained) - len(without(slices.Clone(unexplained), o.decline))
-			sure := len(o.agree) == len(p.positives) && len(o.agree) >= leastLearnt && len(o.decline) >= leastLearnt
+			sure := p.alwaysHeld(o) && len(o.decline) >= leastLearnt
 			if o.learnt && sure && stops > most {
 				best, most = o, stops
 			}
@@ -198,8 +203,7 @@ func (p *plan) keepHabits() {
 		p.kept = append(p.kept, h.read)
 		for _, o := range p.tests {
 			isFlag := o.tree.Op != expr.OpLe && o.tree.Op != expr.OpGe
-			always := len(o.agree) == len(p.positives) && len(o.agree) >= leastLearnt
-			if o.learnt && isFlag && always && slices.Contains(o.reads, h.read) {
+			if o.learnt && isFlag && p.alwaysHeld(o) && slices.Contains(o.reads, h.read) {
 				p.guards = union(p.guards, []*option{o})
 			}
 		}
@@ -209,7 +213,7 @@ func (p *plan) keepHabits() {
 // heedFailures guards against what set apart the tasks in which the same write was a mistake.
 func (p *plan) heedFailures() {
 	for _, o := range p.tests {
-		if o.learnt && len(o.agree) == len(p.positives) && len(o.agree) >= leastLearnt && len(o.mistakes) >= leastLearnt {
+		if o.learnt && p.alwaysHeld(o) && len(o.mistakes) >= leastLearnt {
 			p.guards = union(p.guards, []*option{o})
 		}
 	}

@@ -32,7 +32,7 @@ import (
 // nearly the same traces is quick. It is safe for concurrent use.
 type Learner struct {
 	Catalog denoise.Catalog
-	// Support is the least number of right traces that write with each of a program's tools.
+	// Support is the least number of right runs that write with each of a program's tools.
 	Support int
 	Workers int
 

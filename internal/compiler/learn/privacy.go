@@ -75,7 +75,7 @@ func (ex *example) newScreen() *screen {
 // tells reports whether a text has a secret or a name.
 func (s *screen) tells(text string) bool {
 	return remembered(&s.told, text, func() bool {
-		return len(secret.Find(text)) > 0 || len(s.known.Spans(text)) > 0 || mentions(text, s.personal)
+		return len(secret.Find(text)) > 0 || s.known.Has(text) || mentions(text, s.personal)
 	})
 }
 

@@ -64,10 +64,9 @@ func (p *plan) heedSuspects(suspects []*suspect) {
 	}
 	reads := slices.Concat(p.reads(), p.kept)
 	for _, o := range p.tests {
-		always := len(o.agree) == len(p.positives) && len(o.agree) >= leastLearnt
 		// A number in a request with a condition is no amount that could be too large.
 		isBound := len(o.reads) == 0 && (p.when != nil || p.mayBeEmpty)
-		if !o.learnt || !always || isBound || len(union(reads, o.reads)) > len(reads) {
+		if !o.learnt || !p.alwaysHeld(o) || isBound || len(union(reads, o.reads)) > len(reads) {
 			continue
 		}
 		weight := 0

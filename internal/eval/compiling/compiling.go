@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// MostHeld is the number of traces that are compiled all at once. Long conversations then take some 600 MiB.
+	// MostHeld is the number of traces that are compiled all at once. Long conversations then take up to about 1 GiB.
 	MostHeld = 10_000
 	// sampled is the number from which the first workflows of a longer log come.
 	sampled = 1_000
@@ -35,7 +35,7 @@ func Compile(ctx context.Context, sets []*datasets.Dataset, opts compiler.Option
 	}
 	traces, origins, err := pool(sets, false, most)
 	if errors.Is(err, errTooMany) {
-		return stream(ctx, sets, sampled, opts)
+		return stream(ctx, sets, opts)
 	}
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func Compile(ctx context.Context, sets []*datasets.Dataset, opts compiler.Option
 
 // stream keeps no list of ids or origins. So each id of several sets gets its
 // set's name in front, and one synthetic set marks every workflow.
-func stream(ctx context.Context, sets []*datasets.Dataset, sample int, opts compiler.Options) (*compiler.Build, error) {
+func stream(ctx context.Context, sets []*datasets.Dataset, opts compiler.Options) (*compiler.Build, error) {
 	traces := func(yield func(*trace.Trace, error) bool) {
 		for _, set := range sets {
 			for r, err := range usable(set, new(leftOut)) {
@@ -67,7 +67,7 @@ func stream(ctx context.Context, sets []*datasets.Dataset, sample int, opts comp
 			}
 		}
 	}
-	b, err := compiler.Stream(ctx, compiler.Log{Traces: traces, Sample: sample, Keep: newSharer().compact}, opts)
+	b, err := compiler.Stream(ctx, compiler.Log{Traces: traces, Sample: sampled, Keep: newSharer().compact}, opts)
 	if err != nil {
 		return nil, err
 	}

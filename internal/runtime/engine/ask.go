@@ -89,7 +89,7 @@ func noteInputs(secrets *secret.Set, w *workflow.Workflow, given map[string]any)
 	secrets.Add(given)
 	for _, in := range w.Inputs {
 		if in.Secret {
-			jsonval.Leaves(given[in.Name], func(_ jsonval.Path, leaf any) { secrets.Add(map[string]any{"secret": leaf}) })
+			jsonval.Leaves(given[in.Name], func(_ jsonval.Path, leaf any) { secrets.AddCredential(leaf) })
 		}
 	}
 }

@@ -21,7 +21,7 @@ func (j *job) noteDerived(source string, v any) {
 	}
 	fromSecret, fromOutput := j.origins(source, map[string]bool{})
 	if fromSecret && !fromOutput && !j.run.secrets.Holds(text) {
-		j.run.secrets.Add(map[string]any{"secret": text})
+		j.run.secrets.AddCredential(text)
 	}
 }
 

@@ -159,7 +159,7 @@ func (r *State) lose() {
 		anyText(entry.Value, func(text string) bool {
 			for _, found := range referencesIn(text) {
 				r.lost[found] = true
-				r.secrets.Add(map[string]any{"secret": found})
+				r.secrets.AddCredential(found)
 			}
 			return false
 		})

@@ -49,7 +49,7 @@ func NewGiven(w *workflow.Workflow, inputs, answers []string) (*Given, error) {
 			return nil, fmt.Errorf("--input %s: %w", name, err)
 		}
 		if in.Secret || secret.Name(name) {
-			g.secrets.Add(map[string]any{"secret": text})
+			g.secrets.AddCredential(text)
 		}
 	}
 	if err := g.readEnvironment(w); err != nil {
@@ -119,8 +119,8 @@ func Withhold(request string, workflows []*workflow.Workflow, inputs []string) s
 	for _, w := range workflows {
 		for _, in := range w.Inputs {
 			if !mayAsk(in) {
-				secrets.Add(map[string]any{"secret": given[in.Name]})
-				secrets.Add(map[string]any{"secret": os.Getenv(w.Variable(in))})
+				secrets.AddCredential(given[in.Name])
+				secrets.AddCredential(os.Getenv(w.Variable(in)))
 			}
 		}
 	}
@@ -139,7 +139,7 @@ func (g *Given) readEnvironment(w *workflow.Workflow) error {
 		}
 		if value != nil {
 			g.inputs[in.Name] = value
-			g.secrets.Add(map[string]any{"secret": text})
+			g.secrets.AddCredential(text)
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ func NewSlots(w *workflow.Workflow, matched map[string]any) *Slots {
 		value := matched[in.Name]
 		s.inputs[in.Name] = value
 		if value != nil && (in.Secret || secret.Name(in.Name)) {
-			s.secrets.Add(map[string]any{"secret": value})
+			s.secrets.AddCredential(value)
 		}
 	}
 	return s

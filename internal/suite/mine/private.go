@@ -36,7 +36,7 @@ func (t *task) addUnexplained(run *trace.Trace) {
 				part := span.In(text)
 				bare := strings.ToLower(strings.TrimLeft(part, "#"))
 				if !strings.Contains(strings.ToLower(shown.String()), bare) {
-					t.secrets.Add(map[string]any{"secret": part})
+					t.secrets.AddCredential(part)
 				}
 			}
 		})

@@ -1,10 +1,10 @@
 //go:build !windows
 
-package source
+package scratch
 
 import "os"
 
-func createUnnamed() (*os.File, error) {
+func create() (*os.File, error) {
 	f, err := os.CreateTemp("", "tracebench-")
 	if err != nil {
 		return nil, err
